@@ -1,0 +1,1 @@
+"""Expressions, what is known of them, and their normal forms. Knows no probability."""

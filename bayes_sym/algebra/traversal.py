@@ -1,0 +1,120 @@
+"""Walking and rewriting expressions, with bound indices respected."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+
+from sympy import Dummy, Expr, Symbol, exp, log
+
+from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Vector
+
+CACHE_SIZE = 1 << 15
+
+
+@lru_cache(CACHE_SIZE)
+def free(expr: Expr) -> frozenset[Symbol]:
+    """The symbols that an expression depends on. `x[n]` depends on `x` and `n`; a label is a constant."""
+    if expr.is_Symbol:
+        return frozenset() if isinstance(expr, Label) else frozenset((expr,))
+    if isinstance(expr, Binder):
+        return (free(expr.body) - {expr.index}) | free(expr.args[2]) | free(expr.args[3])
+    return frozenset().union(*map(free, expr.args))
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Each distinct part of an expression once, the whole before its parts."""
+    seen, stack = set(), [expr]
+    while stack:
+        part = stack.pop()
+        if id(part) not in seen:
+            seen.add(id(part))
+            yield part
+            stack.extend(reversed(part.args))
+
+
+def contains(expr: Expr, kind: type | tuple[type, ...]) -> bool:
+    return any(isinstance(part, kind) for part in walk(expr))
+
+
+@lru_cache(CACHE_SIZE)
+def size(expr: Expr) -> int:
+    """About how long an expression is in print, to choose between equal ones."""
+    if isinstance(expr, (Element, Named)):
+        return 2
+    if expr.is_Rational:
+        return (abs(expr.p) != 1) + (expr.q != 1)
+    if isinstance(expr, Binder):
+        return 2 + size(expr.body)
+    return (expr.is_Add + 1 + sum(map(size, expr.args))) if expr.args else 2
+
+
+def element(base: Expr, *indices: Expr) -> Expr:
+    """`base[indices]`, looked up where the base is a list."""
+    if isinstance(base, Vector):
+        return substitute(base.body, {base.index: indices[0] + base.plate.low - 1})
+    if isinstance(base, Explicit) and all(index.is_Integer for index in indices):
+        row, column = (*indices, 1)[:2]
+        if 1 <= row <= len(base.args) and 1 <= column <= len(base.args[0]):
+            return base.args[row - 1][column - 1]
+    return Element(base, *indices)
+
+
+def rebuild(expr: Expr, args: list[Expr]) -> Expr:
+    """The same operation on other arguments."""
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    if isinstance(expr, Element):
+        return element(*args)
+    if isinstance(expr, (exp, log)) and not args[0].is_Atom:
+        return expr.func(*args, evaluate=False)  # the normal form does this work, in a fraction of the time
+    return expr.func(*args)
+
+
+def substitute(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """Replace symbols or larger parts, all at once, capturing no index."""
+    needs = [free(key) for key in values]
+    symbols, always = frozenset().union(*needs), not all(needs)
+    done: dict[Expr, Expr] = dict(values)
+
+    def visit(part: Expr) -> Expr:
+        if part in done:
+            return done[part]
+        if not part.args or (not always and symbols.isdisjoint(free(part))):
+            return part
+        if isinstance(part, Binder):
+            index = part.index
+            inner = {key: value for key, value in values.items() if index not in free(key)}
+            used = free(part.body)
+            if any(index in free(value) for key, value in inner.items() if free(key) <= used):
+                index = inner[part.index] = Dummy(part.index.name)
+            result = rebuild(part, [substitute(part.body, inner), index, *map(visit, part.args[2:])])
+        else:
+            result = rebuild(part, [visit(argument) for argument in part.args])
+        done[part] = result
+        return result
+
+    return visit(expr) if values else expr
+
+
+def rewrite(expr: Expr, rule: Callable[[Expr], Expr]) -> Expr:
+    """Apply a rule to every part, from the leaves up."""
+    done: dict[int, tuple[Expr, Expr]] = {}
+
+    def visit(part: Expr) -> Expr:
+        if id(part) not in done:
+            done[id(part)] = part, rule(rebuild(part, [visit(argument) for argument in part.args]))
+        return done[id(part)][1]
+
+    return visit(expr)
+
+
+def unfold(expr: Expr, kind: type[Defined] = Defined, holding: frozenset[Symbol] | None = None) -> Expr:
+    """Replace notation of a kind by its definition: everywhere, or where it holds one of some symbols."""
+
+    def rule(part: Expr) -> Expr:
+        if isinstance(part, kind) and (holding is None or holding & free(part)):
+            return unfold(part.definition, kind, holding)
+        return part
+
+    return rewrite(expr, rule)

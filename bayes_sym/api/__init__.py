@@ -1,0 +1,1 @@
+"""The public classes: thin, and the only place that joins the rest."""

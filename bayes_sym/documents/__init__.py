@@ -1,0 +1,1 @@
+"""Readers of documents, and the judge with its memory."""

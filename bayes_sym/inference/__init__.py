@@ -1,0 +1,1 @@
+"""Factors, elimination rules, recognition and tables."""

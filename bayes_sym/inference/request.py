@@ -1,0 +1,45 @@
+"""The one question that inference answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sympy import Expr, S, Symbol
+
+from bayes_sym.algebra.nodes import TRUE
+from bayes_sym.algebra.traversal import free
+from bayes_sym.model.graph import Graph, Variable
+
+
+@dataclass(frozen=True)
+class Request:
+    """The density of the targets, times the expectation of the weight, given the evidence.
+
+    `p(a | b)` has targets and no weight; `E[f | b]` has the weight `f`; `P(event | b)` has its `Indicator`.
+    """
+
+    graph: Graph
+    query: Expr
+    """How the steps name the answer: `P(x = a | y = r)`."""
+    targets: tuple[Expr, ...] = ()
+    """Variables, whole plates, or members such as `mu[k]`."""
+    weight: Expr = S.One
+    given: Mapping[Symbol, Expr] = field(default_factory=dict)
+    """The observed variables with their values. One whose value is left open maps to itself."""
+    event: Expr = TRUE
+    """The rest of the evidence, as a condition."""
+
+    @property
+    def asked(self) -> frozenset[Symbol]:
+        """The variables that the query names before its bar."""
+        return frozenset(self.graph.variables.keys() & free(self.weight).union(*map(free, self.targets)))
+
+    @property
+    def evidence(self) -> frozenset[Symbol]:
+        return frozenset(self.graph.variables.keys() & (free(self.event) | self.given.keys()))
+
+    @property
+    def relevant(self) -> list[Variable]:
+        """All the variables that the answer can depend on: any other is a leaf, and integrates to 1."""
+        return self.graph.ancestors(self.asked | self.evidence)

@@ -1,0 +1,1 @@
+"""Numbers from formulas: the evaluator, quadrature, root isolation and the time budget."""

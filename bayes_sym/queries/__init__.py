@@ -1,0 +1,1 @@
+"""What each query means: conditionals, moments, estimates, independence and decisions."""

@@ -1,0 +1,1 @@
+"""Text, LaTeX, Markdown, HTML, JSON, CSV, Python and plots."""
