@@ -73,6 +73,13 @@ class Node(Expr):
     def _shape(self) -> Shape:
         return None
 
+    def _sympystr(self, printer: Any) -> str:
+        """Plain text for error messages. SymPy would go by the class's name, and take a `Sum` for its own."""
+        return self._text(*map(printer._print, self.args))
+
+    def _text(self, *args: str) -> str:
+        return f"{type(self).__name__}({', '.join(args)})"
+
 
 class Element(Node):
     """`Element(base, *indices)`: a member of a plate, or an entry of a vector or matrix (from 1)."""
@@ -88,6 +95,9 @@ class Element(Node):
     def _shape(self) -> Shape:
         is_member = isinstance(self.base, Array) and self.base.depth == len(self.indices)
         return self.base.shape if is_member else None
+
+    def _text(self, *args: str) -> str:
+        return f"{args[0]}[{', '.join(args[1:])}]"
 
 
 class Applied(Node):
@@ -158,6 +168,9 @@ class Binder(Node):
     def _hashable_content(self) -> tuple[Expr, ...]:
         return self._anonymous
 
+    def _text(self, *args: str) -> str:
+        return "{}({} for {} in {}..{})".format(type(self).__name__.lower(), *args)
+
 
 class Sum(Binder):
     """Over the whole numbers from `low` to `high`; empty when `high < low`."""
@@ -192,33 +205,49 @@ class Vector(Binder):
 # Conditions
 
 
-class Condition(Node): ...
+class Condition(Node):
+    sign = ""
+
+    def _text(self, *args: str) -> str:
+        return f" {self.sign} ".join(args) if self.sign and args else super()._text(*args)
 
 
-class Less(Condition): ...
+class Less(Condition):
+    sign = "<"
 
 
-class AtMost(Condition): ...
+class AtMost(Condition):
+    sign = "<="
 
 
-class Equal(Condition): ...
+class Equal(Condition):
+    sign = "="
 
 
-class Unequal(Condition): ...
+class Unequal(Condition):
+    sign = "!="
 
 
 class Whole(Condition):
     """The argument is an integer."""
 
+    def _text(self, *args: str) -> str:
+        return f"{args[0]} is a whole number"
+
 
 class Definite(Condition):
     """The argument is a symmetric positive definite matrix."""
 
+    def _text(self, *args: str) -> str:
+        return f"{args[0]} is positive definite"
 
-class And(Condition): ...
+
+class And(Condition):
+    sign = "and"
 
 
-class Or(Condition): ...
+class Or(Condition):
+    sign = "or"
 
 
 class Not(Condition): ...
@@ -344,6 +373,9 @@ class Named(Defined):
 
     def _shape(self) -> Shape:
         return shape(self.args[1])
+
+    def _text(self, *args: str) -> str:
+        return f"({args[1]})"
 
 
 class Factorial(Defined):
