@@ -1,0 +1,25 @@
+"""Formulas in print. `Printer` lays a formula out once, and a `Notation` spells the parts."""
+
+from __future__ import annotations
+
+from sympy import Expr
+
+from bayes_sym.model.graph import Graph
+from bayes_sym.render.formula.latex import Latex
+from bayes_sym.render.formula.plain import Plain
+from bayes_sym.render.formula.printer import Printer
+from bayes_sym.render.formula.unicode import Unicode
+
+
+def latex(expr: Expr, graph: Graph | None = None) -> str:
+    return Printer(Latex(), graph)(expr)
+
+
+def text(expr: Expr, graph: Graph | None = None) -> str:
+    """For a terminal."""
+    return Printer(Unicode(), graph)(expr)
+
+
+def plain(expr: Expr, graph: Graph | None = None) -> str:
+    """In the model language, with abbreviations written out."""
+    return Printer(Plain(), graph)(expr)

@@ -1,0 +1,184 @@
+"""The order and grouping that a person would give terms and factors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from sympy import Add, Expr, Mul, Rational, S, Symbol, exp, log
+
+from bayes_sym.algebra import nodes
+from bayes_sym.algebra.traversal import free
+from bayes_sym.families.family import Distribution, Tabulated
+from bayes_sym.inference.steps import CONST
+from bayes_sym.syntax.names import GREEK
+
+
+class Kind(IntEnum):
+    """Factors stand in this order."""
+
+    NUMBER, COEFFICIENT, ALGEBRA, FUNCTION, EXPONENTIAL, FORM, DENSITY, INDICATOR, OPERATOR = range(9)
+
+
+class Power(NamedTuple):
+    """Bases that share an exponent, as in `(λ/(2π))^(N/2)`."""
+
+    above: tuple[Expr, ...]
+    below: tuple[Expr, ...]
+    exponent: Expr
+
+
+class Quotient(NamedTuple):
+    """A product laid out: `sign above/below after`."""
+
+    negative: bool
+    above: list[Power]
+    below: list[Power]
+    after: list[Power]
+
+
+def is_negative(term: Expr) -> bool:
+    first = term.args[0] if term.is_Mul else term
+    return bool(first.p < 0) if first.is_Rational else first is S.NegativeInfinity
+
+
+def _base_and_exponent(factor: Expr) -> tuple[Expr, Expr]:
+    return (factor.base, factor.exp) if factor.is_Pow and factor.is_commutative else (factor, S.One)
+
+
+def _spelling(expr: Expr) -> list[tuple[str, tuple[int, ...]]]:
+    """The names in an expression, for alphabetical order, with `x[2]` before `x[10]`."""
+    if expr.is_Symbol:
+        name, _, indices = expr.name.casefold().partition("[")
+        return [(name, tuple(int(part) for part in indices[:-1].split(",") if part.strip().isdecimal()))]
+    if isinstance(expr, nodes.Element):
+        indices = tuple(int(index) for index in expr.indices if index.is_Integer)
+        return [(name, indices) for name, _ in _spelling(expr.base)]
+    if isinstance(expr, nodes.Named):
+        return _spelling(expr.args[0])
+    parts = (expr.body,) if isinstance(expr, nodes.Binder) else expr.args
+    return sorted(name for part in parts for name in _spelling(part))
+
+
+@dataclass(frozen=True)
+class Order:
+    variables: dict[Symbol, int]
+    """Each random variable's place in the model, parents first."""
+    focus: frozenset[Symbol]
+    """The variables that a formula is read as a function of."""
+
+    def terms(self, total: Expr) -> list[Expr]:
+        """By falling powers, then by name, and with a positive term first unless it is a polynomial."""
+        terms = sorted(total.args, key=self._term_key)
+        if CONST in terms or (len(terms) > 2 and self._degree(terms[0]) > 1):
+            return terms
+        first = next((place for place, term in enumerate(terms) if not is_negative(term)), 0)
+        return [terms.pop(first), *terms]
+
+    def _term_key(self, term: Expr) -> tuple[Any, ...]:
+        factors = [_base_and_exponent(factor) for factor in Mul.make_args(term)]
+        letters = sum(not base.is_commutative for base, _ in factors)
+        highest = max(exponent if exponent.is_Rational else 1 for _, exponent in factors)
+        is_last = term == CONST, term.is_Rational
+        return *is_last, -self._degree(term), is_negative(term), letters, _spelling(term), -highest
+
+    def _degree(self, term: Expr) -> int:
+        if term.is_Mul or isinstance(term, (nodes.Trace, nodes.Transpose)):
+            return sum(map(self._degree, term.args))
+        if term.is_Pow and term.exp.is_Integer:
+            return int(term.exp) * self._degree(term.base)
+        return (term.base if isinstance(term, nodes.Element) else term) in self.focus
+
+    def deviation(self, difference: Expr) -> Expr:
+        """Of a sum and its negative, the one to square: `x − μ`, with the later variable in front."""
+        if not difference.is_Add or all(map(is_negative, difference.args)):
+            return -difference if difference.is_Add else difference
+
+        def lateness(term: Expr) -> int:
+            symbols = () if isinstance(term, nodes.Named) or term.has(nodes.Named, nodes.Sum) else free(term)
+            return max((self.variables.get(symbol, -1) for symbol in symbols), default=-1)
+
+        latest = max(difference.args, key=lambda term: (lateness(term), not is_negative(term)))
+        return -difference if is_negative(latest) and S.One not in difference.args else difference
+
+    def quotient(self, product: Expr) -> Quotient:
+        scalars = [factor for factor in Mul.make_args(product) if factor.is_commutative]
+        word = [Power((letter,), (), S.One) for letter in Mul.make_args(product) if not letter.is_commutative]
+        number = Mul(*(factor for factor in scalars if factor.is_Rational))
+        above, below = self._powers(abs(number), [factor for factor in scalars if not factor.is_Rational])
+        above.sort(key=self._factor_key)
+        below.sort(key=self._factor_key)
+        split = next((place for place in range(len(above)) if self._follows(above, place, below)), len(above))
+        return Quotient(number.p < 0, above[:split], below, above[split:] + word)
+
+    def _powers(self, number: Rational, factors: list[Expr]) -> tuple[list[Power], list[Power]]:
+        """The powers above and below the line. SymPy splits `1/√(2πv)` into four factors; this undoes that."""
+        sides: tuple[list[Power], list[Power]] = [], []
+        shared: dict[Expr, tuple[list[Expr], list[Expr]]] = {}
+        for base, exponent in map(_base_and_exponent, factors):
+            is_below = all(map(is_negative, Add.make_args(exponent)))
+            is_below = is_below and (exponent.is_Rational or self.focus.isdisjoint(free(base)))
+            exponent = -exponent if is_below else exponent
+            if exponent is S.Half and base.is_Integer and base > 0 and number.q % base.p == 0:
+                number, is_below = number * base, True
+            if exponent.is_Integer or (exponent is not S.Half and not self.focus.isdisjoint(free(base))):
+                sides[is_below].append(Power((base,), (), exponent))
+            else:
+                shared.setdefault(exponent, ([], []))[is_below].append(base)
+        for exponent, (above, below) in shared.items():
+            above, below = (sorted(side, key=self._base_key) for side in (above, below))
+            sides[not above].append(Power(tuple(above or below), tuple(below if above else ()), exponent))
+        for side, whole in zip(sides, (number.p, number.q), strict=True):
+            if whole != 1:
+                side.append(Power((S(whole),), (), S.One))
+        return sides
+
+    def _follows(self, above: list[Power], place: int, below: list[Power]) -> bool:
+        """Whether a factor stands after the fraction, as the sum does in `λ/2 Σ`."""
+        power = above[place]
+        kind, base = _kind(power), power.above[0]
+        if any(_kind(other) >= max(kind, Kind.FUNCTION) and kind > Kind.FUNCTION for other in below):
+            return False
+        if kind > Kind.FUNCTION or power.below:
+            return True
+        if self._holds_focus(power) and not any(map(self._holds_focus, below)):
+            return any(_kind(other) > Kind.NUMBER for other in above[:place]) or not base.is_Symbol
+        is_numeric = all(_kind(other) == Kind.NUMBER and other.exponent == 1 for other in below)
+        return is_numeric and (isinstance(base, log) or (base.is_Add and place + 1 < len(above)))
+
+    def _holds_focus(self, power: Power) -> bool:
+        parts = (*power.above, *power.below, power.exponent)
+        return any(not self.focus.isdisjoint(free(part)) for part in parts)
+
+    def _factor_key(self, power: Power) -> tuple[Any, ...]:
+        kind = _kind(power)
+        stage = max(kind, Kind.FUNCTION), self._holds_focus(power)
+        return *stage, bool(power.below), kind, self._base_key(power.above[0]), power.exponent != 1
+
+    def _base_key(self, base: Expr) -> tuple[Any, ...]:
+        if isinstance(base, (nodes.Applied, Distribution, Tabulated)):  # the likelihood before the prior
+            point = base.args[1] if isinstance(base, nodes.Applied) else base.point
+            return -max((self.variables.get(symbol, 0) for symbol in free(point)), default=0), False, 0, []
+        name = base.name if base.is_Symbol else ""
+        script = 0 if name[:1].isupper() else 1 if name.split("_")[0].rstrip("0123456789") in GREEK else 2
+        return bool(free(base)) + (not base.is_Rational), base.is_Add, script, _spelling(base)
+
+
+def _kind(power: Power) -> Kind:
+    base = power.above[0]
+    if isinstance(base, nodes.Binder) and power.exponent == 1:
+        return Kind.OPERATOR
+    if isinstance(base, (nodes.Indicator, nodes.Cases)):
+        return Kind.INDICATOR
+    if isinstance(base, (nodes.Applied, Distribution, Tabulated)):
+        return Kind.DENSITY
+    if isinstance(base, nodes.Trace) and power.exponent == 1:
+        return Kind.FORM
+    if isinstance(base, exp) or base is S.Exp1:
+        return Kind.EXPONENTIAL
+    if isinstance(base, nodes.Choose):
+        return Kind.COEFFICIENT
+    if base.is_Atom or base.is_Add or base.is_Mul or isinstance(base, (nodes.Element, nodes.Named)):
+        return Kind.ALGEBRA if free(base) or free(power.exponent) else Kind.NUMBER
+    return Kind.FUNCTION
