@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sympy import Dummy, Expr, Symbol, Tuple
+from sympy import Dummy, Expr, S, Symbol, Tuple
 
-from bayes_sym.algebra.nodes import TRUE, Cases, Defined, Equal, Label, rows, shape
+from bayes_sym.algebra.logic import conjunction, conjuncts
+from bayes_sym.algebra.nodes import TRUE, Cases, Defined, Definite, Equal, Label, Less, rows, shape
 from bayes_sym.algebra.traversal import substitute
 
 FAMILIES: dict[str, Family] = {}
@@ -40,10 +41,18 @@ class Family:
     """`P(X > point)`, where `1 - cdf` is not how a book would write it."""
     quantile: Expr | None = None
     """The inverse of the CDF, with `point` for the probability."""
+    expectations: Mapping[Expr, Expr] = field(default_factory=dict)
+    """Those of further functions of the point."""
     alternatives: Mapping[Symbol, tuple[Symbol, Expr]] = field(default_factory=dict)
     """Other ways to give a parameter: `{scale: (rate, 1 / scale)}`. Such a parameter must be named."""
+    named: tuple[Symbol, ...] = ()
+    """Further parameters on whose meaning or order books disagree."""
     printed: Mapping[Symbol, Expr] = field(default_factory=dict)
     """What books print in a parameter's place, if not the parameter: the variance, for a precision."""
+    image: Callable[[Distribution, Expr, Expr], Distribution | None] | None = None
+    """`image(distribution, A, y)`: the distribution of `y = A x`, for a row or matrix `A`, if it has a name."""
+    additive: tuple[Symbol, ...] = ()
+    """The parameters that add when independent variables do, if they agree in the others."""
 
     def __post_init__(self) -> None:
         FAMILIES[self.name] = self
@@ -94,7 +103,26 @@ class Distribution(Defined):
 
     def fill(self, formula: Expr, point: Expr | None = None) -> Expr:
         """A formula of the declaration, with this distribution's arguments in it."""
-        return substitute(formula, {**self._values, self.family.point: self.point if point is None else point})
+        return substitute(
+            formula, {**self._values, self.family.point: self.point if point is None else point}
+        )
+
+    @property
+    def requires(self) -> Expr:
+        """The condition on its arguments. One given under an alternative name is positive, or positive definite."""
+        family = self.family
+        given = {name: self._values[name] for name in family.alternatives if name in self._values}
+        own = {
+            Less(S.Zero, p) if p.is_commutative else Definite(p)
+            for p, _ in (family.alternatives[name] for name in given)
+        }
+        return conjunction(
+            *(Less(S.Zero, value) if value.is_commutative else Definite(value) for value in given.values()),
+            *(self.fill(part) for part in conjuncts(family.requires) if part not in own),
+        )
+
+    def at(self, point: Expr) -> Distribution:
+        return self.family(point, self.arguments)
 
     @cached_property
     def definition(self) -> Expr:
@@ -115,4 +143,6 @@ class Tabulated(Defined):
 
     @cached_property
     def definition(self) -> Expr:
-        return Cases(*(part for value, mass in self.masses.items() for part in (Equal(self.point, value), mass)))
+        return Cases(
+            *(part for value, mass in self.masses.items() for part in (Equal(self.point, value), mass))
+        )
