@@ -1,0 +1,115 @@
+"""Probabilities, distributions and expectations in a finite model."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import NamedTuple
+
+from sympy import Expr, S
+
+from bayes_sym.algebra.logic import cases, conjunction
+from bayes_sym.algebra.nodes import And, Indicator
+from bayes_sym.families.family import Tabulated
+from bayes_sym.inference.request import Request
+from bayes_sym.inference.steps import Derivation
+from bayes_sym.inference.tables.elimination import Marginal, marginal, possibility, separate
+from bayes_sym.inference.tables.entries import quotient
+from bayes_sym.inference.tables.explanation import explain
+from bayes_sym.inference.tables.network import Network, NotFinite
+from bayes_sym.inference.tables.order import Plan
+from bayes_sym.inference.tables.problem import Problem, event, in_order
+from bayes_sym.inference.tables.table import Row
+from bayes_sym.inference.tables.values import UNDEFINED, Value, add, times, to_expr, to_value
+from bayes_sym.syntax.source import BayesSymError
+
+
+class Ratios(NamedTuple):
+    """Numerators by the open conditions' and the targets' values, and denominators by the former alone."""
+
+    tops: dict[Row, Value]
+    totals: dict[Row, Value]
+    rest: Value
+    """A factor of both that was left out."""
+    network: Network
+    plan: Plan
+
+
+def infer_finite(request: Request) -> Derivation | None:
+    """The answer, or None if the request is not one for tables."""
+    weight = request.weight
+    if not weight.is_commutative:
+        return None
+    try:
+        problem = Problem.of(request)
+        is_joint_event = (
+            isinstance(weight, Indicator) and isinstance(weight.args[0], And) and not request.targets
+        )
+        ratios = (_of_joint_event if is_joint_event else _of_weight)(problem)
+        presumes = problem.presumes(ratios.totals, ratios.rest)
+        symbols = [*problem.open, *request.targets]
+        rows = in_order(problem, symbols, ratios.tops)
+    except NotFinite:
+        return None
+    width = len(problem.open)
+    answers = {row: quotient(ratios.tops[row], ratios.totals[row[:width]]) for row in rows}
+    formula = _as_formula(problem, answers)
+    steps = partial(explain, problem, answers, formula, ratios.network, ratios.plan)
+    return Derivation(formula, steps, presumes=presumes)
+
+
+def _of_weight(problem: Problem) -> Ratios:
+    """One elimination gives both sides of the ratio, because it keeps a variable for the weight."""
+    network, weight = problem.network, problem.request.weight
+    if len(network.inputs(weight)) > 1:
+        weight = network.variable_for(weight)
+    symbols = [*problem.open, *problem.request.targets]
+    axes = [
+        symbol for symbol in dict.fromkeys([*symbols, *network.inputs(weight)]) if symbol in network.numbers
+    ]
+    linked, apart = separate(network.factors, network.scope(axes))
+    rest = possibility(network, apart)
+    found = marginal(network, linked, network.scope(axes))
+    weight_at, key_at = network.function(weight, axes), network.spread(axes, symbols)
+    tops: dict[Row, Value] = {}
+    totals: dict[Row, Value] = {}
+    for row, mass in found.rows.items():
+        key = key_at(row)
+        setting = key[: len(problem.open)]
+        tops[key] = add(tops.get(key, 0), times(weight_at(row), mass))
+        totals[setting] = add(totals.get(setting, 0), mass)
+        if tops[key] is UNDEFINED and rest != 0:
+            message = f"{problem.request.weight} is undefined in some outcomes"
+            raise BayesSymError(message, hint="rule them out after the bar")
+    if problem.is_normalised:  # with parameters, the sum might not show that it is 1
+        return Ratios(tops, {(): found.denominator}, 1, network, found.plan)
+    return Ratios(tops, totals, rest, network, found.plan)
+
+
+def _of_joint_event(problem: Problem) -> Ratios:
+    """An event that fixes several variables cuts the network apart if it is taken as evidence."""
+    both = problem.about(conjunction(problem.request.weight.args[0], problem.evidence))
+    above, below = _by_setting(both), _by_setting(problem.about(problem.evidence))
+    totals = {row: times(mass, above.denominator) for row, mass in below.rows.items()}
+    tops = {row: times(above.rows.get(row, 0), below.denominator) for row in totals}
+    return Ratios(tops, totals, 1, both.network, above.plan)
+
+
+def _by_setting(problem: Problem) -> Marginal:
+    """The probability of the evidence, for each row of the open conditions."""
+    network = problem.network
+    axes = [symbol for symbol in problem.open if symbol in network.numbers]
+    found = marginal(network, network.factors, network.scope(axes))
+    key_at = network.spread(axes, problem.open)
+    return found._replace(rows={key_at(row): mass for row, mass in found.rows.items()})
+
+
+def _as_formula(problem: Problem, answers: dict[Row, Expr]) -> Expr:
+    request = problem.request
+    if problem.open or len(request.targets) != 1:
+        symbols = [*problem.open, *request.targets]
+        return cases((event(symbols, row), answer) for row, answer in answers.items())
+    (target,) = request.targets
+    values = request.graph.variables[target].values or [to_expr(value) for (value,) in answers]
+    return Tabulated(
+        target, *(part for value in values for part in (value, answers.get((to_value(value),), S.Zero)))
+    )
