@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import Decimal
+from fractions import Fraction
 
-from flint import fmpz
-from sympy import Expr, Rational
+from sympy import Expr, Rational, S, Tuple
 
+from bayes_sym.algebra.nodes import Applied, Condition, Explicit, Label, Node, Points
+from bayes_sym.algebra.traversal import contains, free
+from bayes_sym.numeric import evaluate
+from bayes_sym.syntax.source import BayesSymError
+
+FLOAT_DIGITS = 17
+"""Enough for a reader to find the nearest float."""
 HUGE_BITS = 100
 """A fraction with more than this, about 30 digits above or below its line, is read as a decimal."""
 
@@ -15,22 +22,38 @@ def is_huge(number: Rational) -> bool:
     return bool(max(abs(number.p), number.q).bit_length() > HUGE_BITS)
 
 
-def rounded(number: Rational, digits: int) -> str:
-    """To so many significant digits, correctly rounded; shorter if it is exact."""
-    shift = digits + 2 - int((abs(number.p).bit_length() - number.q.bit_length()) * 0.30103)
-    top, bottom = fmpz(abs(number.p)) * fmpz(10) ** max(shift, 0), number.q * fmpz(10) ** max(-shift, 0)
-    whole, rest = divmod(top, bottom)
-    # A last digit of 1 stands for all that was cut off, so that nothing inexact passes for a tie.
-    value = Decimal(f"{'-' * (number.p < 0)}{whole}{int(rest != 0)}e{-shift - 1}")
-    context = Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN)
-    short = context.plus(value)
-    return _written(context.normalize(short) if short == value else short, digits)
-
-
-def _written(value: Decimal, digits: int) -> str:
-    return f"{value:f}" if -5 < value.adjusted() < digits else f"{value:e}".replace("e+", "e")
-
-
 def decimal(formula: Expr, digits: int) -> str | None:
     """None unless the formula is one number."""
-    return rounded(formula, digits) if formula.is_Rational else None
+    is_number = isinstance(formula, Expr) and formula.is_commutative and not free(formula)
+    if not is_number or isinstance(formula, (Label, Condition, Points)) or contains(formula, Applied):
+        return None
+    try:
+        return evaluate.decimal(formula, digits)
+    except BayesSymError:  # the exact formula is still worth printing
+        return None
+
+
+class Rounded(Node):
+    """`Rounded(Label(digits), value)`: a number in print as a decimal."""
+
+    @property
+    def text(self) -> str:
+        return str(self.args[0].name)
+
+    @property
+    def is_exact(self) -> bool:
+        value = self.args[1]
+        return bool(
+            value.is_Rational and not is_huge(value) and Decimal(self.text) == Fraction(value.p, value.q)
+        )
+
+
+def approximate(formula: Expr, digits: int) -> Expr | None:
+    """A number, or a collection of them, in decimals. None if that would tell the reader nothing."""
+    if isinstance(formula, (Tuple, Points, Explicit)):
+        items = [approximate(item, digits) for item in formula.args]
+        shown = (exact if item is None else item for item, exact in zip(items, formula.args, strict=True))
+        return formula.func(*shown) if any(item is not None for item in items) else None
+    is_plain = (formula.is_Integer and not is_huge(formula)) or formula in (S.Infinity, S.NegativeInfinity)
+    text = None if is_plain else decimal(formula, digits)
+    return None if text is None else Rounded(Label(text), formula)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from bayes_sym.render.formula.latex_source import check_symbol, estimate_width, upright
@@ -20,10 +19,8 @@ _DELIMITERS = {"{": r"\{", "}": r"\}", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 
 
-@dataclass
 class Latex(Notation):
-    room: float = float("inf")
-    """In ems."""
+    """Widths are in ems."""
 
     signs: ClassVar = {
         **{sign: f" {sign} " for sign in "<>=+-"},
@@ -38,6 +35,7 @@ class Latex(Notation):
         ":": r"\colon ",
         "and": r" \text{ and } ",
         "or": r" \text{ or } ",
+        "indent": r"\qquad ",
         "negative": "-",
         "times": r" \cdot ",
         "not": r"\text{not } %s",

@@ -80,6 +80,12 @@ def upright(text: str) -> str:
     return escaped if escaped == rf"\text{{{text}}}" else rf"\mathrm{{{escaped}}}"
 
 
+def prose(text: str) -> str:
+    """Any text, for use outside formulas."""
+    specials = re.escape("".join(_IN_MATHS.keys() - set(" =+*")))
+    return re.sub(f"[{specials}]+", lambda run: f"${upright(run[0])}$", text)
+
+
 def check_symbol(symbol: str) -> str:
     """A symbol that the user chose goes into documents as LaTeX, so it may be nothing but a symbol."""
     rest = re.sub(r"\\([A-Za-z]+)", lambda found: "" if found[1] in _SYMBOL_COMMANDS else found[0], symbol)

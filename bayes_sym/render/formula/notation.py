@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import ClassVar, NamedTuple
 
@@ -52,10 +53,11 @@ def is_letter(name: str) -> bool:
     return name in GREEK or (len(name) == 1 and name.isascii() and name.isalpha())
 
 
+@dataclass(frozen=True)
 class Notation(ABC):
     signs: ClassVar[Mapping[str, str]]
     """Templates by name. Each `%s` takes an argument."""
-    abbreviates = True
+    abbreviates: ClassVar = True
     """Whether to print as a book does, at the cost of detail: `m̂` for its value, a decimal for a huge number."""
     room: float = float("inf")
     """The width of a line."""

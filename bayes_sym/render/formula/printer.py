@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 
 import sympy
 from flint import fmpz
@@ -12,7 +14,8 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.model.graph import Graph
-from bayes_sym.render.decimals import is_huge, rounded
+from bayes_sym.numeric.evaluate import decimal
+from bayes_sym.render.decimals import Rounded, is_huge
 from bayes_sym.render.formula.conditions import clauses, condition
 from bayes_sym.render.formula.lines import BREAK, group, solid
 from bayes_sym.render.formula.notation import Binding, Box, Notation
@@ -44,6 +47,10 @@ _FENCES = {nodes.Abs: "||", nodes.Det: "||", sympy.floor: "⌊⌋", sympy.ceilin
 _MOMENTS = ("E", "Var", "Cov")
 
 
+class Shaped(nodes.Node):
+    """`Shaped(name, *sizes)`: the statement that a name is a vector or matrix."""
+
+
 class Printer:
     def __init__(self, notation: Notation, graph: Graph | None = None, focus: Iterable[Symbol] = ()) -> None:
         """`focus` holds the variables that formulas are read as functions of."""
@@ -55,6 +62,11 @@ class Printer:
 
     def __call__(self, expr: Expr) -> str:
         return solid(self.statement(expr))
+
+    def within(self, room: float) -> Printer:
+        narrow = copy(self)
+        narrow.notation = replace(self.notation, room=room)
+        return narrow
 
     def statement(self, expr: Expr) -> str:
         """A whole formula, which can have its support after it, with the marks for breaking it into lines."""
@@ -75,6 +87,8 @@ class Printer:
         match expr:
             case sympy.Rational():
                 return self._number(expr)
+            case Rounded():
+                return self._decimal(expr.text)
             case nodes.Label():
                 return Box(notation.label(expr.name))
             case Symbol() | nodes.Element() | nodes.Named():
@@ -103,6 +117,10 @@ class Printer:
                 return self._cases(expr)
             case nodes.Points():
                 return self._points(expr)
+            case Shaped():
+                name, *sizes = map(self.show, expr.args)
+                size = notation.sign("by", *sizes) if len(sizes) == 2 else "".join(sizes) or "1"
+                return Box(notation.sign("real", name, size), Binding.RELATION)
             case nodes.Slice():
                 return Box(notation.sign("range", *map(self.show, expr.args)), Binding.RELATION)
             case Tuple():
@@ -127,11 +145,11 @@ class Printer:
         if number.p < 0:
             return self._negated(self._number(-number))
         if self.notation.abbreviates and is_huge(number):
-            return self.decimal(rounded(number, 12), self.notation.sign("dots"))
+            return self._decimal(decimal(number, 12), self.notation.sign("dots"))
         top, bottom = (Box(str(fmpz(part))) for part in (number.p, number.q))
         return top if number.q == 1 else self.notation.fraction(top, bottom)
 
-    def decimal(self, text: str, ending: str = "") -> Box:
+    def _decimal(self, text: str, ending: str = "") -> Box:
         digits, _, power = text.replace("-", self.notation.sign("negative")).partition("e")
         return Box(
             self.notation.sign("scientific", digits + ending, power) if power else digits + ending,

@@ -26,6 +26,7 @@ class Unicode(Notation):
         "approx": " ≈ ",
         "propto": " ∝ ",
         "iff": " ⇔ ",
+        "indent": "    ",
         "negative": "−",
         "times": " · ",
         "not": "not %s",
@@ -68,7 +69,7 @@ class Unicode(Notation):
         if subscripts:
             mark = ",".join(subscripts)
             letter = self.subscript(letter, [mark]) if mark.isdigit() and not indices else f"{letter}_{mark}"
-        if indices and (subscripts or len(parts.letter) > 1 and parts.letter not in GREEK):
+        if indices and (subscripts or (len(parts.letter) > 1 and parts.letter not in GREEK)):
             return f"{letter}[{', '.join(indices)}]"
         return self.subscript(letter, indices) if indices else letter
 

@@ -1,0 +1,120 @@
+"""What can be read off an answer's formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sympy import Expr, Tuple
+
+from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.nodes import (
+    Cases,
+    Element,
+    Equal,
+    Explicit,
+    Integral,
+    Label,
+    Named,
+    Points,
+    Product,
+    Sum,
+)
+from bayes_sym.algebra.traversal import free, walk
+from bayes_sym.families.family import Distribution, Tabulated
+from bayes_sym.render.formula import plain
+
+
+class Outcomes(NamedTuple):
+    """An answer for each value of some finite variables."""
+
+    variables: tuple[Expr, ...]
+    values: dict[tuple[Expr, ...], Expr]
+
+
+def outcomes(formula: Expr) -> Outcomes | None:
+    if isinstance(formula, Tabulated):
+        return Outcomes(
+            _parts(formula.point), {_parts(value): mass for value, mass in formula.masses.items()}
+        )
+    if not isinstance(formula, Cases) or len(formula.pieces) < 2:
+        return None
+    variables: tuple[Expr, ...] = ()
+    values = {}
+    for condition, value in formula.pieces:
+        tests = conjuncts(condition)
+        if not tests or not all(map(_gives_value, tests)):
+            return None
+        setting = dict(test.args for test in tests)
+        variables = variables or tuple(setting)
+        if setting.keys() != set(variables):
+            return None
+        values[tuple(map(setting.__getitem__, variables))] = value
+    return Outcomes(variables, values)
+
+
+def _parts(expr: Expr) -> tuple[Expr, ...]:
+    return tuple(expr) if isinstance(expr, Tuple) else (expr,)
+
+
+def _gives_value(test: Expr) -> bool:
+    if not isinstance(test, Equal):
+        return False
+    variable, value = test.args
+    is_variable = isinstance(variable, Element) or (variable.is_Symbol and not isinstance(variable, Label))
+    return is_variable and not free(value)
+
+
+def entries(formula: Expr) -> list[Any] | None:
+    """The members of a list, set or matrix. A matrix's are its rows, as lists."""
+    if isinstance(formula, Explicit):
+        return [row[0] if len(row) == 1 else list(row) for row in formula.args]
+    return list(formula.args) if isinstance(formula, (Tuple, Points)) else None
+
+
+def is_closed(formula: Expr) -> bool:
+    """Whether no integral or infinite sum is left in it."""
+    return not any(
+        isinstance(part, Integral) or (isinstance(part, (Sum, Product)) and part.plate.size.is_infinite)
+        for part in walk(formula)
+    )
+
+
+def parameters(formula: Expr) -> dict[str, Expr]:
+    return formula.arguments if isinstance(formula, Distribution) else {}
+
+
+def family(formula: Expr) -> str | None:
+    if isinstance(formula, Tabulated):
+        return "Categorical"
+    return formula.family.name if isinstance(formula, Distribution) else None
+
+
+def abbreviations(*formulas: Expr) -> list[Named]:
+    """One for each name, after those that its own definition uses."""
+    seen: set[Expr] = set()
+
+    def visit(part: Expr) -> Iterator[Named]:
+        if part.args and part not in seen:
+            seen.add(part)
+            for argument in part.args:
+                yield from visit(argument)
+            if isinstance(part, Named):
+                yield part
+
+    found: dict[Expr, Named] = {}
+    for formula in formulas:
+        for named in visit(formula):
+            found.setdefault(stem(named), named)
+    return list(found.values())
+
+
+def stem(named: Named) -> Expr:
+    """An abbreviation's name, without its indices."""
+    name = named.args[0]
+    return name.base if isinstance(name, Element) else name
+
+
+def value_text(value: Expr) -> str:
+    """A label as it is, with no quotes."""
+    return str(value.name) if isinstance(value, Label) else plain(value)

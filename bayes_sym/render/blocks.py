@@ -1,0 +1,63 @@
+"""What a page is made of, in any format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from sympy import Expr
+
+from bayes_sym.inference.steps import Phrase, Step
+
+
+@dataclass(frozen=True)
+class Heading:
+    phrase: Phrase
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    phrase: Phrase
+
+
+@dataclass(frozen=True)
+class Equation(Step):
+    decimal: Expr | None = None
+    """Printed after the right side."""
+
+
+@dataclass(frozen=True)
+class Equations:
+    rows: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[Expr | None]
+    rows: Sequence[Sequence[Expr | None]]
+
+    def printed(self, printer: Callable[[Expr], str]) -> list[list[str]]:
+        """The header, then the rows."""
+        return [["" if cell is None else printer(cell) for cell in row] for row in (self.header, *self.rows)]
+
+
+@dataclass(frozen=True)
+class Digits:
+    """A number too long to typeset."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    svg: Callable[[], str]
+
+
+Block = Heading | Paragraph | Equations | Table | Digits | Picture
+
+
+def listed(opening: str, formulas: Iterable[Expr], separator: str = ", ") -> list[Block]:
+    """A sentence that lists formulas, if there are any."""
+    items = list(formulas)
+    return [Paragraph(Phrase(f"{opening} {separator.join(['{}'] * len(items))}.", *items))] if items else []

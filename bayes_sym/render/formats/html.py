@@ -1,0 +1,90 @@
+"""One HTML page that needs no network: formulas are MathML, and plots are embedded."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterator
+from html import escape
+
+from latex2mathml.converter import convert
+
+from bayes_sym.inference.steps import Phrase
+from bayes_sym.render.alignment import align
+from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Picture, Table
+from bayes_sym.render.formula.latex import Latex
+from bayes_sym.render.formula.printer import Printer
+from bayes_sym.render.page import page
+from bayes_sym.render.report import Report
+
+FORMULA_EMS = 40
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>%s</title>
+<style>
+body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 17px/1.5 Georgia, serif; color: #1a1a1a; }
+h2 { margin-top: 1.6em; border-bottom: 1px solid #ccc; font-size: 1.2em; }
+math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
+.equations { display: grid; grid-template-columns: max-content max-content minmax(10em, 1fr); gap: .6em .3em;
+  align-items: baseline; overflow-x: auto; padding: .4em 0; }
+.equations math { math-style: normal; }
+.left { text-align: right; }
+.reason { padding-left: 1.5em; color: #555; font-size: .85em; }
+table { border-collapse: collapse; }
+th, td { padding: .3em 1em; text-align: left; }
+th { border-bottom: 1px solid #888; font-weight: normal; }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; }
+img { max-width: 100%%; }
+</style>
+</head>
+<body>
+%s</body>
+</html>
+"""
+
+
+def write(report: Report) -> str:
+    blocks = page(report, Latex(FORMULA_EMS))
+    body = "".join(line + "\n" for block, printer in blocks for line in _lines(block, printer))
+    return _PAGE % (escape(report.title), body) if report.options.standalone else body
+
+
+def _lines(block: Block, printer: Printer) -> Iterator[str]:
+    match block:
+        case Heading():
+            yield f"<h2>{_sentence(block.phrase, printer)}</h2>"
+        case Paragraph():
+            yield f"<p>{_sentence(block.phrase, printer)}</p>"
+        case Equations():
+            yield from ('<div class="equations">', *_equations(block, printer), "</div>")
+        case Table():
+            header, *rows = block.printed(printer)
+            yield from ("<table>", _row("th", header), *(_row("td", row) for row in rows), "</table>")
+        case Digits():
+            yield f"<pre>Exactly: {escape(block.text)}</pre>"
+        case Picture():
+            source = "data:image/svg+xml;base64," + b64encode(block.svg().encode()).decode()
+            yield f'<figure><img alt="{escape(block.caption)}" src="{source}"></figure>'
+
+
+def _math(formula: str) -> str:
+    return convert(formula) if formula else ""
+
+
+def _sentence(phrase: Phrase, printer: Printer) -> str:
+    return phrase.format(escape, lambda formula: _math(printer(formula)))
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{_math(text)}</{tag}>" for text in cells) + "</tr>"
+
+
+def _equations(block: Equations, printer: Printer) -> Iterator[str]:
+    for row in align(block, printer):
+        yield f'<div class="left">{_math(row.left)}</div>'
+        yield f"<div>{'<br>'.join(_math('{}' + line) for line in row.lines)}</div>"
+        yield f'<div class="reason">{_sentence(row.reason, printer) if row.reason else ""}</div>'

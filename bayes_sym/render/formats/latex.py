@@ -1,0 +1,98 @@
+"""A LaTeX document, or a fragment that needs only amsmath and amssymb."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator
+
+from bayes_sym.inference.steps import Phrase
+from bayes_sym.render.alignment import align
+from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Table
+from bayes_sym.render.formula.latex import Latex
+from bayes_sym.render.formula.latex_source import prose
+from bayes_sym.render.formula.printer import Printer
+from bayes_sym.render.page import page
+from bayes_sym.render.report import Report
+
+DOCUMENT_EMS, FRAGMENT_EMS = 46, 34
+"""The width of the text: of our own page, and of the standard article's."""
+TABLE_ROWS = 40
+"""A longer table is cut into parts, which can go on different pages."""
+
+_PREAMBLE = r"""\documentclass[fleqn]{article}
+\usepackage[a4paper,margin=2cm]{geometry}
+\usepackage{amsmath,amssymb}
+\allowdisplaybreaks
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{4pt}
+\setlength{\mathindent}{1em}
+\raggedright
+"""
+_JAPANESE = r"""\usepackage{iftex}
+\ifPDFTeX
+  \usepackage{CJKutf8}
+  \AtBeginDocument{\begin{CJK}{UTF8}{min}}
+  \AtEndDocument{\clearpage\end{CJK}}
+\else\ifXeTeX
+  \usepackage{xeCJK}
+  \setCJKmainfont{Noto Serif CJK JP}
+\else
+  \usepackage{luatexja}
+\fi\fi
+"""
+
+
+def write(report: Report) -> str:
+    standalone = report.options.standalone
+    blocks = page(report, Latex(DOCUMENT_EMS if standalone else FRAGMENT_EMS))
+    body = "\n\n".join(filter(None, ("\n".join(_lines(block, printer)) for block, printer in blocks))) + "\n"
+    body = body.replace("\n\n\\begin{align*}", "\n\\begin{align*}")
+    if not standalone:
+        return body
+    fonts = _JAPANESE if any(unicodedata.east_asian_width(char) in "WFH" for char in set(body)) else ""
+    return f"{_PREAMBLE}{fonts}\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
+
+
+def _lines(block: Block, printer: Printer) -> Iterator[str]:
+    match block:
+        case Heading():
+            yield rf"\subsection*{{{_sentence(block.phrase, printer)}}}"
+        case Paragraph():
+            yield _sentence(block.phrase, printer)
+        case Equations():
+            yield from (r"\begin{align*}", " \\\\\n".join(_equations(block, printer)), r"\end{align*}")
+        case Table():
+            yield from _table(block, printer)
+        case Digits():
+            yield from ("Exactly:", r"\begin{verbatim}", *textwrap.wrap(block.text, 64), r"\end{verbatim}")
+
+
+def _sentence(phrase: Phrase, printer: Printer) -> str:
+    return phrase.format(prose, lambda formula: f"${printer(formula)}$")
+
+
+def _equations(block: Equations, printer: Printer) -> Iterator[str]:
+    """A reason is a tag, which amsmath moves down a line when the formula leaves it no room."""
+    notation = printer.notation
+    for row in align(block, printer):
+        lines = [f"{row.left} &{row.lines[0]}".lstrip(), *(f"&{line}" for line in row.lines[1:])]
+        if row.reason:
+            reason = _sentence(row.reason, printer)
+            if notation.width(re.sub(" ", ".", reason)) > notation.room:
+                reason = rf"\parbox[t]{{0.6\linewidth}}{{\raggedleft {reason}}}"
+            lines[-1] += rf" \tag*{{\small {reason}}}"
+        yield from lines
+
+
+def _table(table: Table, printer: Printer) -> Iterator[str]:
+    def line(cells: list[str]) -> str:
+        return " & ".join(f"${text}$" if text else "" for text in cells) + r" \\"
+
+    header, *rows = map(line, table.printed(printer))
+    for start in range(0, len(table.rows), TABLE_ROWS):
+        yield r"{\renewcommand{\arraystretch}{1.4}\begin{tabular}{" + "l" * len(table.header) + "}"
+        yield header + r" \hline"
+        yield from rows[start : start + TABLE_ROWS]
+        yield r"\end{tabular}\par}"
