@@ -14,8 +14,9 @@ from bayes_sym.cli.terminal import Status, progress
 from bayes_sym.render.formats import SUFFIXES
 from bayes_sym.render.report import Options
 from bayes_sym.syntax.parser import parse_expression
+from bayes_sym.syntax.settings import read_setting
 from bayes_sym.syntax.source import BayesSymError, Source, either
-from bayes_sym.syntax.tree import Let, Relation
+from bayes_sym.syntax.tree import Let
 
 
 def run(arguments: Namespace) -> Status:
@@ -86,15 +87,11 @@ def _standard_input() -> Source:
 
 
 def _setting(text: str) -> Let:
-    hint = "write NAME=VALUE, such as --set m=0 or --set 'x=[1, 2]'"
     try:
-        tree = parse_expression(Source("--set", text))
+        return read_setting(parse_expression(Source("--set", text)))
     except BayesSymError as error:
-        error.hint = hint
+        error.hint = "write NAME=VALUE, such as --set m=0 or --set 'x=[1, 2]'"
         raise
-    if not isinstance(tree, Relation) or [sign.text for sign in tree.signs] != ["="]:
-        raise BayesSymError("this does not give a name a value", tree.span, hint)
-    return Let(tree.span, tree.operands[0], tree.operands[1])
 
 
 def _format(arguments: Namespace) -> str:
