@@ -142,8 +142,7 @@ class _Reader:
 
     def gather(self, head: re.Match[str]) -> None:
         span, inside = self.span(head, 2), head[2].strip()
-        child, bar, parents = inside[1:-1].partition("|")
-        words = [_name(child), *_names(parents)] if bar else list(map(_name, _WORD.findall(child)))
+        words = list(map(_name, _WORD.findall(inside[1:-1])))
         if inside[:1] + inside[-1:] != "()" or not words:
             raise BayesSymError("expected `probability ( child | parent, parent )`", span)
         if words[0] in self.blocks:
@@ -246,8 +245,10 @@ class _Reader:
         if (total := sum(weights)) != 10**finest:
             miss = abs(Fraction(total, 10**finest) - 1)
             if not total or miss >= max(FLOAT_ERROR, _rounding(numbers, finest)):
-                shown = Rational(total, 10**finest).evalf(12)
-                raise BayesSymError(f"these probabilities sum to {shown:g}, not 1", self.span(row, 3))
+                shown = Rational(total, 10**finest).evalf()
+                raise BayesSymError(
+                    f"these probabilities sum to {float(shown):.12g}, not 1", self.span(row, 3)
+                )
             self.misses.append(miss)
         common = gcd(*weights)
         return [weight // common for weight in weights]
@@ -270,7 +271,7 @@ def _name(text: str) -> str:
     return normalise(name) if name.isidentifier() else name
 
 
-def _names(text: str, count: int | None = None) -> list[str]:
+def _names(text: str, count: int) -> list[str]:
     """Names between commas, which may hold spaces; or, where that gives too few, between spaces."""
     names = _FIELD.findall(text)
-    return list(map(_name, names if count is None or len(names) >= count else _WORD.findall(text)))
+    return list(map(_name, names if len(names) >= count else _WORD.findall(text)))

@@ -36,7 +36,9 @@ class Variable:
     @cached_property
     def member(self) -> Expr:
         """`x`, or in a plate `x[n]`."""
-        return Element(self.symbol, *(plate.variable for plate in self.plates)) if self.plates else self.symbol
+        return (
+            Element(self.symbol, *(plate.variable for plate in self.plates)) if self.plates else self.symbol
+        )
 
 
 @dataclass(frozen=True)
