@@ -15,7 +15,7 @@ __all__ = ["Answer", "BayesSymError", "Model", "assert_checks", "check_document"
 
 
 def __getattr__(name: str) -> Any:
-    # The engine loads on first use, so that the command can show its help, or be interrupted, before SymPy loads.
+    # The engine loads on first use, so that the command's help and Ctrl-C need not wait for SymPy.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module("bayes_sym.api"), name)

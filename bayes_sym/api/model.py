@@ -94,11 +94,12 @@ class Model:
 
     @within_limits()
     def claims(self, *claims: str) -> list[Claim]:
-        """A verdict for each relation in these claims or, by default, in the model's own `check` statements."""
+        """A verdict for each relation in these claims or, by default, in the model's own."""
+        from bayes_sym.api.verdict import ModelClaim
         from bayes_sym.verify.claims import check_claim
 
         subjects = (pair for command in self.commands("check", claims) for pair in self._subjects(command))
-        return [claim for graph, subject in subjects for claim in check_claim(graph, subject, show=plain)]
+        return [ModelClaim(**vars(claim), graph=graph, tree=subject) for graph, subject in subjects for claim in check_claim(graph, subject, show=plain)]
 
     @within_limits()
     def plot(self, *plots: str, output: str | Path | None = None) -> Figure:

@@ -9,12 +9,13 @@ from __future__ import annotations
 import operator
 from collections import defaultdict
 from collections.abc import Callable
+from fractions import Fraction
 
 import sympy
 from flint import arb, fmpq, fmpz
 from sympy import Add, Expr, ImmutableMatrix, Mul, S, exp, log, pi
 
-from bayes_sym.algebra.nodes import Abs, BetaI, Binder, Choose, Digamma, Gamma, GammaP, GammaQ, Times
+from bayes_sym.algebra.nodes import Abs, BetaI, Binder, Choose, Digamma, Gamma, GammaP, GammaQ, Root, Times
 from bayes_sym.algebra.traversal import contains
 from bayes_sym.numeric.arithmetic import (
     MAX_BITS,
@@ -25,6 +26,7 @@ from bayes_sym.numeric.arithmetic import (
     Undefined,
     fold,
     is_whole,
+    is_zero,
 )
 from bayes_sym.numeric.balls import approximate
 from bayes_sym.numeric.special import MAX_FACTORIAL, at_edge, choose, rising
@@ -35,6 +37,8 @@ MAX_SURD_DEGREE = 12
 """SymPy factorises what stands under a root, so only small roots are left to it."""
 MAX_RECURRENCE = 100
 """How far the incomplete gamma and digamma functions are reduced."""
+MAX_ROOT_DENOMINATOR = 100_000
+"""A `Root` that is a fraction up to this is found to be one."""
 
 _HALF = fmpq(1, 2)
 
@@ -49,7 +53,14 @@ class ClosedForms(Arithmetic):
         return expr
 
     def limit(self, limit: Limit) -> Value:
-        return from_expr(self._leave(limit))
+        left = self._leave(limit)
+        if isinstance(left, Root) and not contains(left.body, Binder):
+            ball = arb(approximate(left, {}, 64))
+            near = Fraction(float(ball)).limit_denominator(MAX_ROOT_DENOMINATOR) if abs(ball) < 1e9 else 0
+            guess = fmpq(near.numerator, near.denominator)
+            if ball.overlaps(arb(guess)) and is_zero(limit.function(limit.node.body)(guess)):
+                return guess
+        return from_expr(left)
 
     def either(self, values: list[Value]) -> Value:
         raise Undefined("a condition has no truth value at these values")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import sympy
-from flint import arb
 from mpmath.libmp import from_man_exp
 from sympy import Basic, Dummy, Expr, Float, ImmutableMatrix, MatrixExpr, Piecewise, S, Symbol
 from sympy.core.expr import AtomicExpr
@@ -21,6 +20,9 @@ from bayes_sym.numeric.arithmetic import Undefined
 from bayes_sym.numeric.balls import approximate, precision, to_ball
 from bayes_sym.syntax.source import BayesSymError
 
+LEAST_BITS = 20
+"""A number that is known less well than this is refused."""
+
 
 def to_float(expr: Expr, bits: int) -> Expr:
     """A formula with no symbols as a SymPy `Float` with this many right bits."""
@@ -31,7 +33,11 @@ def to_float(expr: Expr, bits: int) -> Expr:
             raise Undefined("the formula has no finite value here")
         if not ball.is_finite():
             return value
-        mantissa, exponent = (arb(0) if ball.contains(0) else ball.mid()).man_exp()
+        if ball.contains(0) and ball.rad() < 2.0**-64:
+            return S.Zero
+        if (right := ball.rel_accuracy_bits()) < min(bits, LEAST_BITS):
+            raise Undefined("the formula cannot be evaluated accurately here")
+        bits, (mantissa, exponent) = min(bits, right), ball.mid().man_exp()
     return Float(from_man_exp(int(mantissa), int(exponent), bits, "n"), precision=bits)
 
 

@@ -14,7 +14,7 @@ from bayes_sym.render.formula.lines import BREAK, group
 from bayes_sym.render.formula.printer import Printer
 
 LEFT_SHARE = 0.3
-"""A left side that takes more of the line than this has a line to itself."""
+"""A left side that takes more of the line than this has a line to itself, unless the right sides are short."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Row:
 def align(equations: Equations, printer: Printer) -> list[Row]:
     notation = printer.notation
     lefts = ["" if step.left is None else printer(step.left) for step in equations.rows]
-    fitting = [notation.width(left) <= LEFT_SHARE * notation.room for left in lefts]
+    spare = notation.room - max(notation.width(printer(step.right)) for step in equations.rows)
+    fitting = [notation.width(left) <= max(LEFT_SHARE * notation.room, 0.7 * spare) for left in lefts]
     margin = max((notation.width(left) for left, fits in zip(lefts, fitting, strict=True) if fits), default=0)
     room = notation.room - margin - notation.width(notation.sign("indent"))
     narrow = printer.within(room - notation.width(notation.sign("=")))

@@ -1,4 +1,4 @@
-"""Formulas as Python source. Nothing that a user wrote becomes code: names are made safe, and labels are quoted."""
+"""Formulas as Python source. Nothing that a user wrote becomes code: names are cleaned, and labels quoted."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ HELPERS = {
     "log_sum": """def log_sum(terms):
     "The log of the size of a sum, and its sign. A term (factor, log) is factor * exp(log)."
     factors, logs = np.array([(0, -np.inf), *terms], float).T
-    return special.logsumexp(logs, b=factors, return_sign=True) if factors[logs > -np.inf].any() else (-np.inf, 0)""",
+    if not factors[logs > -np.inf].any():
+        return -np.inf, 0
+    return special.logsumexp(logs, b=factors, return_sign=True)""",
     "find_root": """def find_root(f, low, high):
     "Where f changes sign between low and high, by bisection on the order of the floats."
     rank = lambda x: int(np.copysign(1, x)) * int(np.abs(np.float64(x)).view(np.int64))

@@ -61,7 +61,7 @@ def _cases(density: Expr, own: set[Symbol]) -> list[tuple[list[Expr], Expr]]:
 
 
 def _parents(variable: Variable, density: Expr) -> list[Expr]:
-    """Each parent as the density names it: `z[n]` if it reads only that member, but all `mu` for `mu[z[n]]`."""
+    """Each parent as the density reads it: the member `z[n]`, but the whole of `mu` for `mu[z[n]]`."""
     fixed = free(density) - set(variable.parents)
 
     def mentions(part: Expr) -> Iterator[Expr]:

@@ -1,1 +1,1 @@
-"""Proof, refutation and repairs."""
+"""Verdicts with their evidence: proof, tests at points, witnesses and repairs."""

@@ -80,6 +80,6 @@ def separate(factors: Sequence[Factor], kept: Iterable[int]) -> tuple[list[Facto
 
 
 def possibility(network: Network, factors: Sequence[Factor]) -> Value:
-    """A value that is zero just when the factors' total is. Those that are positive throughout have no say."""
+    """A value that is zero just when the factors' total is. One that is positive throughout has no say."""
     doubtful = [factor for factor in factors if factor.share < 1 or factor.formulas]
     return marginal(network, doubtful, ()).rows.get((), 0) if doubtful else 1

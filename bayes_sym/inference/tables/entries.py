@@ -16,7 +16,7 @@ from bayes_sym.inference.tables.table import Entry, Table
 from bayes_sym.inference.tables.values import Value, is_formula, to_expr
 
 FEW_ROWS = 24
-"""With no more rows that hold formulas, and no more factors, the answer keeps the form that the model gave."""
+"""Up to so many factors, and rows in those with formulas, an answer keeps the form that the model gave."""
 MAX_SIMPLIFIED = 3000
 """The size of formula above which no shorter form is sought."""
 MAX_ATOMS = 64
@@ -45,7 +45,7 @@ class Numbers:
 
 
 class Formulas(Numbers):
-    """Sums of products of sums, as elimination makes them: short where multiplying out would be exponential."""
+    """Sums of products of sums, as elimination makes them: multiplied out, they would be exponential."""
 
     nested = True
 

@@ -1,4 +1,4 @@
-"""Steps that suit the size: all the arithmetic for a small problem, the order of elimination for a large one."""
+"""The steps: all the arithmetic for a small problem, the order of elimination for a large one."""
 
 from __future__ import annotations
 

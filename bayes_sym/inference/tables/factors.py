@@ -51,14 +51,17 @@ def of_values(
     domains: Sequence[Domain],
     value_at: Callable[[Row], Value],
     error_at: Callable[[Row], BayesSymError],
+    signed: bool,
 ) -> Factor:
+    """A negative value is a fault, unless the values are `signed`."""
+
     def fault(row: Row) -> Fault:
         return Fault(lambda: error_at(row))
 
     rows, faults = {}, {}
     for row in product(*domains):
         value = value_at(row)
-        if value is UNDEFINED or (not is_formula(value) and value < 0):
+        if value is UNDEFINED or not (signed or is_formula(value) or value >= 0):
             faults[row] = fault(row)
         elif value != 0:
             rows[row] = value
@@ -97,8 +100,10 @@ def _positions(counts: Counts) -> list[dict[Value, int]]:
 def of_function(
     scope: tuple[int, ...], domains: Sequence[Domain], outputs: list[Value], allowed: Domain
 ) -> Factor:
-    """1 where the scope's last variable is the output for the others. With one allowed output there is no such
-    variable, and the factor is a constraint."""
+    """1 where the scope's last variable is the output for the others.
+
+    With one allowed output there is no such variable, and the factor is a constraint.
+    """
 
     def rows() -> dict[Row, Entry]:
         wanted = set(allowed)

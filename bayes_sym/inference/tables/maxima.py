@@ -1,4 +1,4 @@
-"""The most probable values, by max-product: the other variables are summed out, then the targets maximised."""
+"""The most probable values: the other variables are summed out, then the targets go by max-product."""
 
 from __future__ import annotations
 

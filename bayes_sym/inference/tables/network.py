@@ -17,8 +17,9 @@ from bayes_sym.inference.tables.order import Plan, check_rows
 from bayes_sym.inference.tables.table import Row, picker
 from bayes_sym.inference.tables.values import (
     ASSOCIATIVE,
-    UNDEFINED,
     Value,
+    Values,
+    undefined,
     evaluate,
     is_formula,
     to_expr,
@@ -122,7 +123,7 @@ class Network:
             return values
         condition = conjunction(*conditions)
         truths = [evaluate(condition, {symbol: value}) for value in values]
-        if any(is_formula(truth) and truth is not UNDEFINED for truth in truths):
+        if any(map(is_formula, truths)):
             self.unsettled.append(condition)
             return values
         if True not in truths:  # any value will do beside a factor of zero
@@ -165,7 +166,7 @@ class Network:
     # Large expressions
 
     def split(self, expr: Expr) -> Expr:
-        """The same expression over fewer rows, with new variables for its long sums, products and the like."""
+        """The same expression over fewer rows, with new variables for long sums, products and the like."""
         inputs = self.inputs(expr)
         rows = prod(len(self.domain(symbol)) for symbol in inputs)
         if len(inputs) < 2 or rows <= ROWS_PER_OPERAND * len(expr.args) or isinstance(expr, Binder):
@@ -200,19 +201,19 @@ class Network:
 
     # Factors
 
-    def require(self, condition: Expr) -> None:
-        """A condition does not hold where it is undefined."""
-        indicator = Indicator(self.split(condition))
-        inputs = self.inputs(indicator)
-        holds = self.function(indicator, inputs)
-        self.factors.append(
-            factors.of_values(
-                self.scope(inputs),
-                self.grid(inputs),
-                lambda row: 0 if (value := holds(row)) is UNDEFINED else value,
-                lambda _: BayesSymError(f"{condition} is undefined"),
-            )
+    def tabulate(self, expr: Expr, error_at: Callable[[Values], BayesSymError], signed: bool = False) -> Factor:
+        inputs = self.inputs(expr)
+        return factors.of_values(
+            self.scope(inputs),
+            self.grid(inputs),
+            self.function(expr, inputs),
+            lambda row: error_at(self.fixed | dict(zip(inputs, row, strict=True))),
+            signed,
         )
+
+    def require(self, condition: Expr) -> None:
+        """Where it is undefined, a condition is a fault, unless another one rules that outcome out."""
+        self.factors.append(self.tabulate(Indicator(self.split(condition)), lambda _: undefined(condition)))
 
     def density(self, variable: Variable) -> Factor:
         density: Expr = variable.density
@@ -224,12 +225,9 @@ class Network:
             density = density.definition
         if contains(density, Applied):
             raise NotFinite
-        density = self.split(density)
-        inputs = self.inputs(density)
 
-        def error_at(row: Row) -> BayesSymError:
-            pairs = [*zip(inputs, row, strict=True), *self.fixed.items()]
-            where = [Equal(symbol, to_expr(value)) for symbol, value in pairs if symbol in variable.parents]
+        def error_at(values: Values) -> BayesSymError:
+            where = [Equal(symbol, to_expr(values[symbol])) for symbol in variable.parents if symbol in values]
             when = f"when {conjunction(*where)}" if where else "for some values of its parents"
             return BayesSymError(
                 f"{variable.symbol} has no valid distribution {when}",
@@ -237,6 +235,4 @@ class Network:
                 "its arguments must be in range in every case that can happen",
             )
 
-        return factors.of_values(
-            self.scope(inputs), self.grid(inputs), self.function(density, inputs), error_at
-        )
+        return self.tabulate(self.split(density), error_at)

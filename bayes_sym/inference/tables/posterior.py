@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,12 +16,13 @@ from bayes_sym.inference.steps import Derivation
 from bayes_sym.inference.tables.elimination import Marginal, marginal, possibility, separate
 from bayes_sym.inference.tables.entries import quotient
 from bayes_sym.inference.tables.explanation import explain
+from bayes_sym.inference.tables.factors import Factor
+from bayes_sym.inference.tables.moments import termwise, weigh
 from bayes_sym.inference.tables.network import Network, NotFinite
 from bayes_sym.inference.tables.order import Plan
 from bayes_sym.inference.tables.problem import Problem, event, in_order
 from bayes_sym.inference.tables.table import Row
-from bayes_sym.inference.tables.values import UNDEFINED, Value, add, times, to_expr, to_value
-from bayes_sym.syntax.source import BayesSymError
+from bayes_sym.inference.tables.values import UNDEFINED, Value, add, times, to_expr, to_value, undefined
 
 
 class Ratios(NamedTuple):
@@ -36,25 +38,43 @@ class Ratios(NamedTuple):
 
 def infer_finite(request: Request) -> Derivation | None:
     """The answer, or None if the request is not one for tables."""
-    weight = request.weight
-    if not weight.is_commutative:
-        return None
     try:
-        problem = Problem.of(request)
-        is_joint_event = (
-            isinstance(weight, Indicator) and isinstance(weight.args[0], And) and not request.targets
-        )
-        ratios = (_of_joint_event if is_joint_event else _of_weight)(problem)
+        problem, ratios = _solve(request)
         presumes = problem.presumes(ratios.totals, ratios.rest)
-        symbols = [*problem.open, *request.targets]
-        rows = in_order(problem, symbols, ratios.tops)
+        answers = _answers(problem, ratios)
     except NotFinite:
         return None
-    width = len(problem.open)
-    answers = {row: quotient(ratios.tops[row], ratios.totals[row[:width]]) for row in rows}
     formula = _as_formula(problem, answers)
     steps = partial(explain, problem, answers, formula, ratios.network, ratios.plan)
     return Derivation(formula, steps, presumes=presumes)
+
+
+def joint_table(request: Request) -> dict[Row, Expr] | None:
+    """The masses that are not zero, by the values of the targets. No finite condition may be left open."""
+    try:
+        problem, ratios = _solve(request)
+        problem.presumes(ratios.totals, ratios.rest)
+        return {tuple(map(to_expr, row)): mass for row, mass in _answers(problem, ratios).items()}
+    except NotFinite:
+        return None
+
+
+def _solve(request: Request) -> tuple[Problem, Ratios]:
+    weight = request.weight
+    if not weight.is_commutative:
+        raise NotFinite
+    written_out = termwise(request)
+    problem = Problem.of(written_out or request)
+    if written_out:
+        return problem, _of_long_weight(problem)
+    if isinstance(weight, Indicator) and isinstance(weight.args[0], And) and not request.targets:
+        return problem, _of_joint_event(problem)
+    return problem, _of_weight(problem)
+
+
+def _answers(problem: Problem, ratios: Ratios) -> dict[Row, Expr]:
+    rows = in_order(problem, [*problem.open, *problem.request.targets], ratios.tops)
+    return {row: quotient(ratios.tops[row], ratios.totals[row[: len(problem.open)]]) for row in rows}
 
 
 def _of_weight(problem: Problem) -> Ratios:
@@ -78,8 +98,7 @@ def _of_weight(problem: Problem) -> Ratios:
         tops[key] = add(tops.get(key, 0), times(weight_at(row), mass))
         totals[setting] = add(totals.get(setting, 0), mass)
         if tops[key] is UNDEFINED and rest != 0:
-            message = f"{problem.request.weight} is undefined in some outcomes"
-            raise BayesSymError(message, hint="rule them out after the bar")
+            raise undefined(problem.request.weight)
     if problem.is_normalised:  # with parameters, the sum might not show that it is 1
         return Ratios(tops, {(): found.denominator}, 1, network, found.plan)
     return Ratios(tops, totals, rest, network, found.plan)
@@ -88,17 +107,25 @@ def _of_weight(problem: Problem) -> Ratios:
 def _of_joint_event(problem: Problem) -> Ratios:
     """An event that fixes several variables cuts the network apart if it is taken as evidence."""
     both = problem.about(conjunction(problem.request.weight.args[0], problem.evidence))
-    above, below = _by_setting(both), _by_setting(problem.about(problem.evidence))
+    return _divide(_by_setting(both), _by_setting(problem.about(problem.evidence)), both.network)
+
+
+def _of_long_weight(problem: Problem) -> Ratios:
+    above = _by_setting(problem, list(weigh(problem.network, problem.request.weight)))
+    return _divide(above, _by_setting(problem), problem.network)
+
+
+def _divide(above: Marginal, below: Marginal, network: Network) -> Ratios:
     totals = {row: times(mass, above.denominator) for row, mass in below.rows.items()}
     tops = {row: times(above.rows.get(row, 0), below.denominator) for row in totals}
-    return Ratios(tops, totals, 1, both.network, above.plan)
+    return Ratios(tops, totals, 1, network, above.plan)
 
 
-def _by_setting(problem: Problem) -> Marginal:
-    """The probability of the evidence, for each row of the open conditions."""
+def _by_setting(problem: Problem, more: Sequence[Factor] = ()) -> Marginal:
+    """The total of the network's factors and some more, for each row of the open conditions."""
     network = problem.network
     axes = [symbol for symbol in problem.open if symbol in network.numbers]
-    found = marginal(network, network.factors, network.scope(axes))
+    found = marginal(network, [*network.factors, *more], network.scope(axes))
     key_at = network.spread(axes, problem.open)
     return found._replace(rows={key_at(row): mass for row, mass in found.rows.items()})
 

@@ -15,7 +15,7 @@ from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.tables.network import Network, NotFinite
 from bayes_sym.inference.tables.table import Row
-from bayes_sym.inference.tables.values import UNDEFINED, Value, is_formula, to_expr, to_value
+from bayes_sym.inference.tables.values import UNDEFINED, Value, is_formula, to_expr, to_value, undefined
 from bayes_sym.model.graph import Variable
 from bayes_sym.syntax.source import BayesSymError, did_you_mean, either
 
@@ -138,7 +138,7 @@ def in_order(problem: Problem, symbols: Sequence[Symbol], rows: Iterable[Row]) -
     ranks = []
     for symbol, column in zip(symbols, zip(*rows, strict=True), strict=False):
         if UNDEFINED in column:
-            raise BayesSymError(f"{symbol} is undefined in some outcomes", hint="rule them out after the bar")
+            raise undefined(symbol)
         if any(map(is_formula, column)):  # two formulas may be one value
             raise NotFinite
         ordered: Iterable[Value] = dict.fromkeys(column)

@@ -58,6 +58,10 @@ def to_expr(value: Value) -> Expr:
     return value
 
 
+def undefined(expr: Expr) -> BayesSymError:
+    return BayesSymError(f"{expr} is undefined in some outcomes", hint="rule them out after the bar")
+
+
 def is_formula(value: Value) -> bool:
     return isinstance(value, Expr)
 

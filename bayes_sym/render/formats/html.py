@@ -15,6 +15,9 @@ from bayes_sym.render.formula.latex import Latex
 from bayes_sym.render.formula.printer import Printer
 from bayes_sym.render.page import page
 from bayes_sym.render.report import Report
+from bayes_sym.render.verdicts import describe
+from bayes_sym.verify.claim import Claim
+from bayes_sym.model.graph import Graph
 
 FORMULA_EMS = 40
 
@@ -23,7 +26,8 @@ _PAGE = """<!DOCTYPE html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>%s</title>
 <style>
 body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 17px/1.5 Georgia, serif; color: #1a1a1a; }
@@ -88,3 +92,10 @@ def _equations(block: Equations, printer: Printer) -> Iterator[str]:
         yield f'<div class="left">{_math(row.left)}</div>'
         yield f"<div>{'<br>'.join(_math('{}' + line) for line in row.lines)}</div>"
         yield f'<div class="reason">{_sentence(row.reason, printer) if row.reason else ""}</div>'
+
+
+def verdict(claim: Claim, statement: Phrase | None, graph: Graph) -> str:
+    """A claim and what became of it, for a notebook."""
+    claimed = _sentence(statement, Printer(Latex(), graph)) if statement else f"<code>{escape(claim.text)}</code>"
+    evidence = f"<pre>{escape(describe(claim))}</pre>" if claim.verdict == "refuted" else ""
+    return f"<p><b>{claim.verdict}:</b> {claimed} <small>({escape(claim.reason)})</small></p>{evidence}"

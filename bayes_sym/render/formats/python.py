@@ -17,7 +17,7 @@ from bayes_sym.render.formula import plain
 from bayes_sym.render.report import Report
 from bayes_sym.syntax.source import BayesSymError
 
-_HEADER = '''"""Derived by bayes_sym. Products, powers and gamma functions are worked in logs, so they do not overflow."""
+_HEADER = '''"""Derived by bayes_sym. Whatever could overflow is worked in logs."""
 
 import numpy as np
 from scipy import special'''

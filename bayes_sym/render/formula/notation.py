@@ -58,7 +58,7 @@ class Notation(ABC):
     signs: ClassVar[Mapping[str, str]]
     """Templates by name. Each `%s` takes an argument."""
     abbreviates: ClassVar = True
-    """Whether to print as a book does, at the cost of detail: `m̂` for its value, a decimal for a huge number."""
+    """Whether to print as a book does: `m̂` for its value, and a decimal for a huge fraction."""
     room: float = float("inf")
     """The width of a line."""
 

@@ -113,7 +113,7 @@ class Order:
         return Quotient(number.p < 0, above[:split], below, above[split:] + word)
 
     def _powers(self, number: Rational, factors: list[Expr]) -> tuple[list[Power], list[Power]]:
-        """The powers above and below the line. SymPy splits `1/√(2πv)` into four factors; this undoes that."""
+        """The powers above and below the line, with those that SymPy split, as in `1/√(2πv)`, joined."""
         sides: tuple[list[Power], list[Power]] = [], []
         shared: dict[Expr, tuple[list[Expr], list[Expr]]] = {}
         for base, exponent in map(_base_and_exponent, factors):

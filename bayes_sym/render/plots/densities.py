@@ -20,7 +20,7 @@ from bayes_sym.render.plots import plane
 from bayes_sym.render.plots.request import Plot, Window, require_values
 from bayes_sym.render.plots.sampling import MAX_BARS, Floats, Mass, evaluate, grid, union
 from bayes_sym.render.plots.style import GREY, colour, describe, label, legend, pen
-from bayes_sym.syntax.source import BayesSymError, either
+from bayes_sym.syntax.source import BayesSymError
 
 Curve = tuple[str, Result]
 """An answer, with its name in the legend."""
@@ -147,7 +147,7 @@ def _draw_function(axes: Axes, plot: Plot, curves: list[Curve]) -> None:
         free(formula), key=lambda symbol: (symbol.name not in plot.ranges, symbol not in graph.variables)
     )
     if not symbols or not formula.is_commutative or isinstance(formula, Condition):
-        hint = f"plot {either(['a formula of one variable', 'p(...)', 'regions(...)', 'learning(...)', 'graph'])}"
+        hint = "plot a formula of one variable, p(...), regions(...), learning(...) or graph"
         raise BayesSymError("this is not something that can be drawn as a curve", plot.subject.span, hint)
     axis = symbols[0]
     require_values(formula, [axis])

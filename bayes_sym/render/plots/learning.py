@@ -96,7 +96,7 @@ def _draws(distribution: Tree, count: int, generator: random.Random) -> Sequence
 
 
 def _follow(result: Result, plate: Expr, draws: Sequence[Any], sizes: Any, count: int) -> Floats:
-    """Each of the answer's numbers at each sample size; nan where there is too little data for it to exist."""
+    """The answer's numbers at each sample size; nan where there is too little data for them."""
     graph, derivation = result.graph, result.derivation
     if not derivation.formula.is_commutative and count == 1:
         raise BayesSymError("a learning curve follows one number", hint="name an entry, such as w[1]")

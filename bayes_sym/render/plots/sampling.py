@@ -48,7 +48,7 @@ def union(windows: Sequence[Window]) -> Window:
 
 
 class Mass:
-    """A density, sampled more finely wherever it has more mass. It is searched in logs, so a far peak shows."""
+    """A density, sampled more finely where it has more mass. A far peak shows, as the search is in logs."""
 
     def __init__(self, density: Expr, axis: Expr, discrete: bool) -> None:
         self.discrete = discrete

@@ -1,0 +1,306 @@
+"""Values for what a claim leaves unspecified: a joint distribution, a function, the measure of an integral.
+
+A claim that holds for every `p` holds for a random one. The joint distribution here is a mixture of a few products,
+so that any marginal is got by leaving factors out, and a single product makes all the variables independent.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+from flint import arb, fmpq, fmpq_mat
+from sympy import Expr, Tuple
+
+from bayes_sym.algebra import nodes
+from bayes_sym.algebra.nodes import Applied, Binder, Label, Node, Shape, shape
+from bayes_sym.algebra.traversal import contains, walk
+from bayes_sym.numeric.arithmetic import INFINITY, MATRICES, ONE, ZERO, Undefined, dimensions, is_infinite
+from bayes_sym.numeric.balls import Balls, to_ball
+from bayes_sym.numeric.evaluator import Cell, Evaluator, Scope, Thunk
+from bayes_sym.numeric.values import Listing, Value, Values
+
+_COMPONENTS = 3
+_NODES = 3
+_STEP = fmpq(1, 2**64)
+_SLOPE_ERROR = fmpq(1, 2**110)
+PLATE_LENGTH = 9
+
+
+class Outcome(Node):
+    """`Outcome(variable, value, count)`, inside an `Applied`: a variable takes a value.
+
+    The variable is a label, or a tuple of one and its indices. Its values are 1 to `count`, or any if that is 0.
+    """
+
+
+class _Own(Binder):
+    """Its index may be a vector or a matrix, which cannot be renamed as a scalar is."""
+
+    def _hashable_content(self) -> tuple[Expr, ...]:
+        return tuple(self.args)
+
+    def _shape(self) -> Shape:
+        return shape(self.body)
+
+
+class Total(_Own, nodes.Integral):
+    """An integral of a scalar or a matrix, over a scalar or a vector."""
+
+
+class Tally(_Own):
+    """A sum over all the values of a variable, whatever they are."""
+
+
+class Slope(_Own):
+    """The derivative, or gradient, at the point `low`."""
+
+    def _shape(self) -> Shape:
+        return shape(self.body) or shape(self.index)
+
+
+class Approach(_Own):
+    """The limit towards `low`."""
+
+
+class Rounded(Node):
+    """`Rounded(value, error)`: a decimal that stands for any number this near to it."""
+
+
+class OutOfTime(Exception):
+    """A step has used up its budget."""
+
+
+class Clock(Balls):
+    """Ball arithmetic that stops at a deadline, in the thread's CPU time."""
+
+    def __init__(self, seconds: float) -> None:
+        self.deadline, self.count = time.thread_time() + seconds, 0
+
+    def look(self) -> None:
+        if time.thread_time() > self.deadline:
+            raise OutOfTime
+
+    def _tick(self) -> None:
+        self.count += 1
+        if self.count % 64 == 0:
+            self.look()
+
+    def add(self, values: list[Value]) -> Value:
+        self._tick()
+        return super().add(values)
+
+    def multiply(self, values: list[Value]) -> Value:
+        self._tick()
+        return super().multiply(values)
+
+    def power(self, base: Value, exponent: Value) -> Value:
+        self._tick()
+        return super().power(base, exponent)
+
+    def apply(self, function: type, arguments: list[Value]) -> Value:
+        self._tick()
+        return super().apply(function, arguments)
+
+
+@dataclass(frozen=True)
+class World:
+    generic: bool = False
+    """Take each integral as a weighted sum over a few points. What holds then holds for any measure."""
+    independent: bool = False
+    """All variables are independent, and the values of a finite one are equally likely."""
+
+
+@lru_cache(1 << 14)
+def _chance(*key: Any) -> fmpq:
+    """A number between 0 and 1 that depends on the key alone."""
+    return fmpq(Random(repr(key)).randrange(100, 900), 1009)
+
+
+class WorldEvaluator(Evaluator):
+    def __init__(self, arithmetic: Balls, values: Values, world: World, seed: int) -> None:
+        super().__init__(arithmetic, values)
+        self.world, self.seed = world, seed
+        self._slopes = 0
+        self._factors: dict[tuple[Any, ...], Value] = {}
+
+    def _compile(self, expr: Expr, scope: Scope) -> Thunk:
+        match expr:
+            case Applied() if expr.subjects and all(map(_is_event, expr.subjects)):
+                return self._probability(expr, scope)
+            case Applied():
+                arguments = self._part(Tuple(*expr.subjects, *expr.given), scope)
+                return lambda: self._smooth(expr.name, arguments())
+            case Outcome():
+                return self._part(Tuple(*expr.args), scope)
+            case Rounded():
+                value, error = (self._part(part, scope) for part in expr.args)
+                return lambda: arb(value()) + arb(0, 1) * error()
+            case Tally() | nodes.Integral() if self.world.generic or isinstance(expr, Tally):
+                return self._weighted(expr, scope)
+            case Slope():
+                return self._slope(expr, scope)
+            case Approach():
+                return self._approach(expr, scope)
+        return super()._compile(expr, scope)
+
+    def _body(self, expr: Binder, scope: Scope) -> Callable[[Value], Value]:
+        cell = Cell()
+        body = self._part(expr.body, {**{s: c for s, c in scope.items() if s != expr.index}, expr.index: cell})
+
+        def at(value: Value) -> Value:
+            cell.value = value
+            return body()
+
+        return at
+
+    def _smooth(self, key: Any, arguments: Value) -> Value:
+        """A function with values between 0 and 1, and no property that a formula could lean on."""
+        place = arb(_chance(self.seed, key))
+        for position, entry in enumerate(self._flat(arguments)):
+            entry = _chance(entry.name) if isinstance(entry, Label) else entry
+            place = place + to_ball(entry) * _chance(self.seed, key, position)
+        return ((3 * place).sin() + (place * place / 7).cos() / 2 + 2) / 4
+
+    def _flat(self, value: Value) -> list[Value]:
+        if isinstance(value, tuple):
+            return [entry for part in value for entry in self._flat(part)]
+        return value.entries() if isinstance(value, MATRICES) else [value]
+
+    def _nodes(self, like: Value) -> list[Value]:
+        """The values over which a variable is summed."""
+        if not isinstance(like, MATRICES):
+            return [_chance(self.seed, node) for node in range(_NODES)]
+        height, width = dimensions(like)
+        cells = [(min(i, j), max(i, j)) if height == width else (i, j) for i in range(height) for j in range(width)]
+        return [
+            fmpq_mat(height, width, [_chance(self.seed, node, i, j) + height * (i == j < width > 1) for i, j in cells])
+            for node in range(_NODES)
+        ]
+
+    def _weighted(self, expr: Binder, scope: Scope) -> Thunk:
+        arithmetic, body = self.arithmetic, self._body(expr, scope)
+        low, high = self._part(expr.plate.low, scope), self._part(expr.plate.high, scope)
+        is_plate = any(isinstance(part, nodes.Element) and part.base == expr.index for part in walk(expr.body))
+        size = shape(expr.index)
+        like = self._part(nodes.Zeros(*size), scope)() if size else fmpq_mat(PLATE_LENGTH, 1) if is_plate else ZERO
+        points = self._nodes(like)
+
+        def total() -> Value:
+            first, last = low(), high()
+            if is_infinite(first) and is_infinite(last):
+                places, weight = points, _chance(self.seed, "line") * arithmetic.compare(last, first)
+            elif is_infinite(first) or is_infinite(last):
+                end, side = (first, arithmetic.sign(last)) if is_infinite(last) else (last, arithmetic.sign(first))
+                places = [arithmetic.add([end, point * side]) for point in points]
+                weight = _chance(self.seed, "ray") * arithmetic.compare(last, first)
+            else:
+                places, weight = [first + point * (last - first) for point in points], (last - first) / _NODES
+            return arithmetic.multiply([weight, arithmetic.add([body(place) for place in places])])
+
+        return total
+
+    def _probability(self, expr: Applied, scope: Scope) -> Thunk:
+        measure = expr.name
+        subjects, given = ([self._event(part, scope) for part in parts] for parts in (expr.subjects, expr.given))
+        components = range(1 if self.world.independent else _COMPONENTS)
+
+        def mass(events: list[Callable[[str, int], Value]]) -> Value:
+            total = arb(0)
+            for component in components:
+                product = arb(_chance(self.seed, measure, component))
+                for event in events:
+                    product *= event(measure, component)
+                total += product
+            return total
+
+        return lambda: mass(subjects + given) / mass(given)
+
+    def _event(self, event: Expr, scope: Scope) -> Callable[[str, int], Value]:
+        """The chance of an event within one component, where its parts are independent."""
+        if isinstance(event, nodes.Not):
+            inner = self._event(event.args[0], scope)
+            return lambda measure, component: 1 - inner(measure, component)
+        outcome = self._part(event, scope)
+
+        def chance(measure: str, component: int) -> Value:
+            variable, value, count = outcome()
+            key = (measure, component, str(variable))
+            if count and self.world.independent and count > 1:
+                return 1 / count
+            if count == 1:
+                return self._smooth(key, value)
+            norm = (*key, count, dimensions(value) if isinstance(value, MATRICES) else None)
+            if norm not in self._factors:
+                others = [fmpq(k + 1) for k in range(int(count.p))] or self._nodes(value)
+                weight = ONE if count else _chance(self.seed, "line")
+                self._factors[norm] = sum(self._smooth(key, other) for other in others) * weight
+            return self._smooth(key, value) / self._factors[norm]
+
+        return chance
+
+    def _slope(self, expr: Slope, scope: Scope) -> Thunk:
+        """By central differences, whose error lies far below the digits that are compared."""
+        arithmetic, body, where = self.arithmetic, self._body(expr, scope), self._part(expr.plate.low, scope)
+
+        def along(point: Value, step: Value) -> Value:
+            self._slopes += 1
+            try:
+                rise = arithmetic.subtract(body(arithmetic.add([point, step])), body(arithmetic.subtract(point, step)))
+            finally:
+                self._slopes -= 1
+            slope = arithmetic.multiply([1 / (2 * _STEP), rise])
+            return slope if self._slopes else _blurred(slope, arithmetic, _SLOPE_ERROR)
+
+        def gradient() -> Value:
+            if not isinstance(point := where(), MATRICES):
+                return along(point, _STEP)
+            height, width = dimensions(point)
+            steps = [fmpq_mat(height, width, [_STEP * (k == at) for k in range(height * width)]) for at in range(height * width)]
+            slopes = [self._flat(along(point, step)) for step in steps]
+            if width > 1 and len(slopes[0]) > 1:
+                raise Undefined("this derivative has more than two axes")
+            return arithmetic.matrix(slopes if width == 1 else [sum(slopes[i * width : (i + 1) * width], []) for i in range(height)])
+
+        return gradient
+
+    def _approach(self, expr: Approach, scope: Scope) -> Thunk:
+        """From the values at two points very near the end, which must be alike."""
+        arithmetic, body, where = self.arithmetic, self._body(expr, scope), self._part(expr.plate.low, scope)
+
+        def limit() -> Value:
+            end = where()
+            if contains(expr.body, nodes.Element):
+                raise Undefined("cannot take a limit over data")
+            if not is_infinite(end):
+                try:
+                    if to_ball(value := body(end)).is_finite():
+                        return value
+                except Undefined:
+                    pass
+            nearness = (fmpq(2) ** bits for bits in (130, 150))
+            near, nearer = (body(far * arithmetic.sign(end) if is_infinite(end) else end + 1 / far) for far in nearness)
+            if is_infinite(nearer) or abs(to_ball(nearer)) > 2 * abs(to_ball(near)) > 2**20:
+                return nearer if is_infinite(nearer) else arithmetic.multiply([nearer, INFINITY])
+            return to_ball(nearer) + arb(0, 2) * abs(to_ball(nearer) - to_ball(near))
+
+        return limit
+
+    def _datum(self, value: Value) -> Value:
+        if isinstance(value, Listing) and len(value.starts) > 2:
+            raise Undefined("a plate of matrices stands where one is needed")
+        return super()._datum(value)
+
+
+def _is_event(expr: Expr) -> bool:
+    return isinstance(expr.args[0] if isinstance(expr, nodes.Not) else expr, Outcome)
+
+
+def _blurred(value: Value, arithmetic: Any, error: fmpq) -> Value:
+    if isinstance(value, MATRICES):
+        return arithmetic.matrix([[_blurred(entry, arithmetic, error) for entry in row] for row in value.tolist()])
+    return to_ball(value) + arb(0, 1) * error * (1 + abs(to_ball(value)))

@@ -1,0 +1,184 @@
+"""Exact queries on Bayesian networks, against pgmpy and pyAgrum (floats) and Lea (fractions).
+
+`python -m benchmarks.networks [FOLDER]` takes the `.bif` files of a folder, or else some that pgmpy ships. A
+folder's `queries.json` lists objects with `network`, `target` and `evidence`; without it, queries are drawn.
+"""
+
+import gzip
+import importlib.util
+import json
+import logging
+import random
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from bayes_sym import Model
+from benchmarks.measure import Row, cold
+
+SHIPPED = "asia sachs child insurance alarm hailfinder hepar2 win95pts andes".split()
+QUERIES_EACH = 4
+LEA_SECONDS = 5
+
+
+def best(job: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        job()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def rows_of(variable) -> dict[tuple[str, ...], dict[str, Fraction]]:
+    counts = variable.density.counts
+    *settings, states = ([str(value) for value in axis] for axis in counts.axes)
+    masses = (Fraction(numerator, counts.denominator) for numerator in counts.numerators)
+    return {setting: dict(zip(states, masses, strict=False)) for setting in product(*settings)}
+
+
+def drawn_queries(path: Path) -> Iterable[dict]:
+    """Evidence from a sample of the network, so that it is possible."""
+    variables, chance = Model.load(path).graph.variables.values(), random.Random(path.stem)
+    for _ in range(QUERIES_EACH):
+        sample: dict[str, str] = {}
+        for variable in variables:
+            row = rows_of(variable)[tuple(sample[parent.name] for parent in variable.parents)]
+            (sample[variable.symbol.name],) = chance.choices(list(row), list(row.values()))
+        target, *evidence = chance.sample(sorted(sample.items()), chance.randint(3, min(7, len(sample))))
+        yield {"network": path.stem, "target": dict([target]), "evidence": dict(evidence)}
+
+
+def as_text(query: dict) -> str:
+    def listed(states: dict[str, str]) -> str:
+        spelled = {name: s if s.isidentifier() or s.isdigit() else f'"{s}"' for name, s in states.items()}
+        return ", ".join(f"{name} = {state}" for name, state in spelled.items())
+
+    return f"P({listed(query['target'])} | {listed(query['evidence'])})"
+
+
+def with_bayes_sym(path: Path):
+    model = Model.load(path)
+    return lambda query: model.derive(query["text"]).expr
+
+
+def with_pgmpy(path: Path):
+    from pgmpy.inference import VariableElimination
+    from pgmpy.readwrite import BIFReader
+
+    engine = VariableElimination(BIFReader(str(path)).get_model())
+    return lambda query: engine.query(list(query["target"]), query["evidence"], show_progress=False).get_value(
+        **query["target"]
+    )
+
+
+def with_pyagrum(path: Path):
+    import pyagrum
+
+    network = pyagrum.loadBN(str(path))
+
+    def answer(query: dict) -> float:
+        (name,) = query["target"]
+        engine = pyagrum.VariableElimination(network)
+        engine.setEvidence(query["evidence"])
+        engine.addTarget(name)
+        return engine.posterior(name)[query["target"]]
+
+    return answer
+
+
+def with_lea(path: Path):
+    import lea
+
+    nodes = {}
+    for symbol, variable in Model.load(path).graph.variables.items():
+        rows = {setting: lea.pmf(row, prob_type="r") for setting, row in rows_of(variable).items()}
+        parents = [nodes[parent.name] for parent in variable.parents]
+        nodes[symbol.name] = lea.joint(*parents).switch(rows) if parents else rows[()]
+
+    def answer(query: dict) -> Fraction:
+        ((name, state),) = query["target"].items()
+        return nodes[name].given(*(nodes[n] == s for n, s in query["evidence"].items())).p(state)
+
+    return answer
+
+
+def timed(load: Callable, paths: dict[str, Path], queries: list[dict], exact: list) -> dict[int, float]:
+    """The time of each query that a tool gets right."""
+    times = {}
+    for name, path in paths.items():
+        try:
+            answer = load(path)
+        except Exception:  # a peer that cannot read a network solves none of its queries
+            continue
+        for number, query in enumerate(queries):
+
+            def is_right(query=query, wanted=exact[number], answer=answer) -> bool:
+                return bool(abs(float(answer(query)) - wanted) < 1e-6)
+
+            if query["network"] != name:
+                continue
+            if load is with_lea:  # which may never finish
+                if (seconds := cold(is_right, LEA_SECONDS, repeats=1)) is not None:
+                    times[number] = seconds
+            elif is_right():
+                times[number] = best(partial(answer, query))
+    return times
+
+
+def compare(folder: Path) -> Iterable[Row]:
+    paths = {path.stem: path for path in sorted(folder.glob("*.bif"))}
+    listed = folder / "queries.json"
+    drawn = (query for path in paths.values() for query in drawn_queries(path))
+    queries = json.loads(listed.read_text(encoding="utf-8")) if listed.exists() else list(drawn)
+    queries = [query | {"text": as_text(query)} for query in queries]
+    answers = {name: with_bayes_sym(path) for name, path in paths.items()}
+    exact = [float(answers[query["network"]](query)) for query in queries]
+    ours = timed(with_bayes_sym, paths, queries, exact)
+    for peer, load, average, how in [
+        ("pgmpy (floats)", with_pgmpy, statistics.geometric_mean, "geometric mean"),
+        ("pyAgrum (floats)", with_pyagrum, statistics.geometric_mean, "geometric mean"),
+        ("Lea (fractions)", with_lea, sum, "total"),
+    ]:
+        theirs = timed(load, paths, queries, exact)
+        mine = average([ours[number] for number in theirs or ours])
+        note = f"of {len(queries)} queries, we solve {len(ours)} and the peer {len(theirs)}"
+        yield Row(f"network query, {how}", mine, peer, average(theirs.values()) if theirs else None, note)
+    loads = [sum(best(partial(load, path), 2) for path in paths.values()) for load in (Model.load, with_pgmpy)]
+    yield Row(f"load {len(paths)} networks", loads[0], "pgmpy", loads[1])
+
+
+def chain(length: int) -> Callable[[], object]:
+    text = f"""
+    z[1] ~ Bernoulli(1/2)
+    z[t] ~ Bernoulli(1/10 + 7/10 * z[t-1]) for t in 2..{length}
+    y[t] ~ Bernoulli(1/5 + z[t] / 2) for t in 1..{length}
+    let y = {[t * t % 7 % 2 for t in range(length)]}
+    """
+    return lambda: Model.parse(text).derive(f"P(z[{length // 2}] = 1 | y)")
+
+
+def run(folder: Path | None = None) -> Iterable[Row]:
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as scratch:
+        if folder is None:
+            shipped = Path(importlib.util.find_spec("pgmpy").origin).parent / "utils" / "example_models"
+            for name in SHIPPED:
+                text = gzip.decompress((shipped / f"{name}.bif.gz").read_bytes())
+                Path(scratch, f"{name}.bif").write_bytes(text)
+        yield from compare(folder or Path(scratch))
+    short, long = cold(chain(300)), cold(chain(3000))
+    yield Row("hidden Markov chain of 3,000 steps", long, "ten chains of 300 steps", 10 * short)
+
+
+if __name__ == "__main__":
+    for row in run(*map(Path, sys.argv[1:])):
+        print(row)

@@ -1,0 +1,111 @@
+"""Random small networks against the list of all their outcomes."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import product
+from math import prod
+
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bayes_sym import BayesSymError, Model
+
+
+@st.composite
+def networks(draw):
+    """A model's text, and the probability of each of its outcomes."""
+    sizes = draw(st.lists(st.integers(2, 3), min_size=3, max_size=6))
+    lines, tables = [], []
+    for child, size in enumerate(sizes):
+        parents = sorted(draw(st.sets(st.integers(0, child - 1), max_size=2))) if child else []
+        table = {}
+        for setting in product(*(range(sizes[parent]) for parent in parents)):
+            weights = draw(st.lists(st.integers(0, 3), min_size=size, max_size=size).filter(any))
+            table[setting] = [Fraction(weight, sum(weights)) for weight in weights]
+            case = ", ".join(f"x{parent} = {value}" for parent, value in zip(parents, setting, strict=True))
+            masses = ", ".join(f"{value}: {mass}" for value, mass in enumerate(table[setting]))
+            lines.append(f"x{child} {'|' * bool(case)} {case} ~ Categorical({masses})")
+        tables.append((parents, table))
+    joint = {
+        x: prod(table[tuple(x[p] for p in parents)][x[n]] for n, (parents, table) in enumerate(tables))
+        for x in product(*map(range, sizes))
+    }
+    return "\n".join(lines), {x: mass for x, mass in joint.items() if mass}, len(sizes)
+
+
+def events(count):
+    """Each as text and as a function of an outcome."""
+    index, value = st.integers(0, count - 1), st.integers(0, 2)
+    total = " + ".join(f"x{n}" for n in range(count))
+    simple = st.one_of(
+        st.builds(lambda n, v: (f"x{n} = {v}", lambda x: x[n] == v), index, value),
+        st.builds(lambda n, m: (f"x{n} <= x{m}", lambda x: x[n] <= x[m]), index, index),
+        st.builds(lambda v: (f"{total} > {v + 1}", lambda x: sum(x) > v + 1), value),
+    )
+    return st.recursive(
+        simple,
+        lambda inner: st.one_of(
+            st.builds(lambda a: (f"not ({a[0]})", lambda x: not a[1](x)), inner),
+            st.builds(lambda a, b: (f"({a[0]}) and ({b[0]})", lambda x: a[1](x) and b[1](x)), inner, inner),
+            st.builds(lambda a, b: (f"({a[0]}) or ({b[0]})", lambda x: a[1](x) or b[1](x)), inner, inner),
+        ),
+        max_leaves=5,
+    )
+
+
+def masses(joint, key):
+    found = Counter()
+    for x, mass in joint.items():
+        found[key(x)] += mass
+    return found
+
+
+@given(networks(), st.data())
+def test_events_and_moments(network, data):
+    text, joint, count = network
+    (asked, happens), (evidence, holds) = data.draw(events(count)), data.draw(events(count))
+    model, kept = Model.parse(text), {x: mass for x, mass in joint.items() if holds(x)}
+    if not kept:
+        with pytest.raises(BayesSymError):
+            model.derive(f"P({asked} | {evidence})")
+        return
+    for query, value in [
+        (f"P({asked} | {evidence})", happens),
+        (f"E[x0 * x1 - max(x1, x{count - 1}) | {evidence}]", lambda x: x[0] * x[1] - max(x[1], x[-1])),
+    ]:
+        wanted = sum(value(x) * mass for x, mass in kept.items()) / sum(kept.values())
+        assert model.derive(query).at({}) == sympy.Rational(wanted)
+
+
+@given(networks(), st.data())
+def test_tables_and_modes(network, data):
+    text, joint, count = network
+    a, b, c, *_ = data.draw(st.permutations(range(count)))
+    model = Model.parse(text)
+    table, modes = (model.derive(f"{name}(x{a}, x{b} | x{c})") for name in ("p", "mode"))
+    for setting, total in masses(joint, lambda x: x[c]).items():
+        rows = masses({x: mass for x, mass in joint.items() if x[c] == setting}, lambda x: (x[a], x[b]))
+        for row in product(range(2), repeat=2):
+            found = table.at({f"x{a}": row[0], f"x{b}": row[1], f"x{c}": setting})
+            assert found == sympy.Rational(rows[row] / total)
+        found = modes.at({f"x{c}": setting})
+        best = {row for row, mass in rows.items() if mass == max(rows.values())}
+        assert set(map(tuple, found if len(best) > 1 else [found])) == best
+
+
+@given(networks(), st.data())
+def test_independence(network, data):
+    text, joint, count = network
+    a, b, *others = data.draw(st.permutations(range(count)))
+    others = others[: data.draw(st.integers(0, 2))]
+
+    def p(*indices):
+        found = masses(joint, lambda x: tuple(x[n] for n in indices))
+        return lambda x: found[tuple(x[n] for n in indices)]
+
+    both, first, second, neither = p(a, b, *others), p(a, *others), p(b, *others), p(*others)
+    wanted = all(both(x) * neither(x) == first(x) * second(x) for x in joint)
+    bar = " | " + ", ".join(f"x{n}" for n in others) if others else ""
+    assert bool(Model.parse(text).derive(f"independent(x{a}, x{b}{bar})").at({})) == wanted
