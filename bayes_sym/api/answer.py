@@ -156,14 +156,14 @@ class Answer:
 
     @within_limits()
     def render(self, format: str = "text", **options: Any) -> str:
-        """In any format of the command line. The options are `steps`, `digits`, `standalone` and `width`."""
+        """In any format of the command line. The options are those of `render.report.Options`."""
         return formats.write(
             format, Report(self.result.graph, [self.result], Options(**options), title=self.query)
         )
 
-    def latex(self, *, steps: bool = True, standalone: bool = False, digits: int | None = None) -> str:
+    def latex(self, *, standalone: bool = False, **options: Any) -> str:
         """The derivation: a fragment that needs amsmath and amssymb, or a whole document."""
-        return self.render("latex", steps=steps, standalone=standalone, digits=digits)
+        return self.render("latex", standalone=standalone, **options)
 
     def __str__(self) -> str:
         return self.render(abridged=True).rstrip()
@@ -173,6 +173,10 @@ class Answer:
 
     def _repr_html_(self) -> str:
         return self.render("html", standalone=False, abridged=True)
+
+    def _repr_latex_(self) -> str:
+        """For a notebook that is exported to PDF."""
+        return self.latex(abridged=True)
 
     def _text(self, formula: Expr) -> str:
         return text(formula, self.result.graph)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bayes_sym.api.answer import Answer
 from bayes_sym.api.files import save
 from bayes_sym.api.limits import within_limits
+from bayes_sym.model.build import build
 from bayes_sym.model.graph import Graph
 from bayes_sym.render import formats
 from bayes_sym.render.blocks import Picture
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 
     from bayes_sym.verify.claim import Claim
 
+try:
+    from bayes_sym.queries.answer import answer, prepare
+except ModuleNotFoundError:
+    prepare = lambda graph: graph
+
 Data = Mapping[str, Any] | str | Path
 """Values by name (a dict or a pandas DataFrame), or the path of a CSV file."""
 
@@ -32,8 +38,14 @@ class Model:
     @within_limits()
     def __init__(self, source: Source, data: Data | None = None, settings: Sequence[Let] = ()) -> None:
         self.source, self._settings, self._data = source, tuple(settings), _read(data)
-        self._is_network = source.name.lower().endswith(".bif")
-        self._statements = [] if self._is_network else parse_model(source)
+        self._network: Graph | None = None
+        self._statements: Sequence[Tree] = []
+        if source.name.lower().endswith(".bif"):
+            from bayes_sym.model.bif import read_network
+
+            self._network = read_network(source)
+        else:
+            self._statements = parse_model(source)
         self.graph = self._build(())
 
     @classmethod
@@ -48,13 +60,11 @@ class Model:
     def _build(self, settings: Sequence[Let]) -> Graph:
         """A later setting of a name replaces an earlier one."""
         chosen = tuple({setting.target: setting for setting in (*self._settings, *settings)}.values())
-        if self._is_network:
-            from bayes_sym.model.bif import read_network
+        if self._network is not None:
+            from bayes_sym.model.bif import observe
 
-            return read_network(self.source)
-        from bayes_sym.model.build import build
-
-        return build(self._statements, chosen, self._data)
+            return observe(self._network, chosen) if chosen else self._network
+        return prepare(build(self._statements, chosen, self._data))
 
     def graph_with(self, settings: Sequence[Let]) -> Graph:
         """The graph for a query that has values of its own."""
@@ -78,8 +88,6 @@ class Model:
 
     @within_limits()
     def run(self, command: Command) -> list[Answer]:
-        from bayes_sym.queries.answer import answer
-
         return [Answer(answer(graph, subject)) for graph, subject in self._subjects(command)]
 
     def answers(self) -> list[Answer]:
@@ -99,7 +107,11 @@ class Model:
         from bayes_sym.verify.claims import check_claim
 
         subjects = (pair for command in self.commands("check", claims) for pair in self._subjects(command))
-        return [ModelClaim(**vars(claim), graph=graph, tree=subject) for graph, subject in subjects for claim in check_claim(graph, subject, show=plain)]
+        return [
+            ModelClaim(**vars(claim), graph=graph, tree=subject)
+            for graph, subject in subjects
+            for claim in check_claim(graph, subject, show=plain)
+        ]
 
     @within_limits()
     def plot(self, *plots: str, output: str | Path | None = None) -> Figure:
@@ -128,10 +140,16 @@ class Model:
         return list(map(picture, self.commands("plot")))
 
     @within_limits()
-    def render(self, format: str = "text", answers: Sequence[Answer] | None = None, **options: Any) -> str:
+    def render(
+        self,
+        format: str = "text",
+        answers: Sequence[Answer] | None = None,
+        plots: bool = False,
+        **options: Any,
+    ) -> str:
         """A page with the model and some answers: by default, those to its own queries, and its plots."""
         results = [found.result for found in (self.answers() if answers is None else answers)]
-        pictures = self.pictures() if answers is None or options.pop("plots", False) else []
+        pictures = self.pictures() if answers is None or plots else []
         report = Report(self.graph, results, Options(**options), pictures, Path(self.source.name).stem)
         return formats.write(format, report)
 
@@ -140,6 +158,9 @@ class Model:
 
     def _repr_html_(self) -> str:
         return self.render("html", [], standalone=False)
+
+    def _repr_latex_(self) -> str:
+        return self.render("latex", [], standalone=False)
 
 
 def _read(data: Data | None) -> Any:

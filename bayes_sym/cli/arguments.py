@@ -33,6 +33,10 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     derive.add_argument(
         "--fragment", action="store_true", help="LaTeX or HTML to put in a document of your own"
     )
+    symbol = "the LaTeX for a name, such as m_hat=m_N"
+    derive.add_argument(
+        "--symbol", dest="symbols", action="append", default=[], metavar="NAME=LATEX", help=symbol
+    )
 
     check = command("check", "judge the claims in model files and the formulas in documents")
     check.add_argument("files", nargs="+", metavar="FILE", help="a .bayes file, a document, a folder, or -")

@@ -111,7 +111,10 @@ def _format(arguments: Namespace) -> str:
 def _options(arguments: Namespace) -> Options:
     on_terminal = sys.stdout.isatty() and not arguments.output
     width = max(40, min(shutil.get_terminal_size().columns, 120)) if on_terminal else Options.width
-    return Options(arguments.steps, arguments.digits, not arguments.fragment, width, abridged=on_terminal)
+    symbols = {
+        name.strip(): symbol for name, _, symbol in (text.partition("=") for text in arguments.symbols)
+    }
+    return Options(arguments.steps, arguments.digits, not arguments.fragment, width, on_terminal, symbols)
 
 
 def _protect_inputs(arguments: Namespace) -> None:

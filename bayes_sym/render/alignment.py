@@ -27,6 +27,11 @@ class Row:
     opens: bool
     """Whether it starts a chain."""
 
+    @property
+    def cells(self) -> list[str]:
+        """The lines as those of a LaTeX alignment."""
+        return [f"{self.left} &{self.lines[0]}".lstrip(), *(f"&{line}" for line in self.lines[1:])]
+
 
 def align(equations: Equations, printer: Printer) -> list[Row]:
     notation = printer.notation

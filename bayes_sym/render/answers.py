@@ -10,6 +10,7 @@ from sympy import Expr, Tuple
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import (
     Cases,
+    Condition,
     Element,
     Equal,
     Explicit,
@@ -22,7 +23,6 @@ from bayes_sym.algebra.nodes import (
 )
 from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.families.family import Distribution, Tabulated
-from bayes_sym.render.formula import plain
 
 
 class Outcomes(NamedTuple):
@@ -72,6 +72,17 @@ def entries(formula: Expr) -> list[Any] | None:
     return list(formula.args) if isinstance(formula, (Tuple, Points)) else None
 
 
+def is_number(formula: Expr) -> bool:
+    """Whether its value is one number, and not a matrix, set, label or truth."""
+    if isinstance(formula, Cases):
+        return all(is_number(value) for _, value in formula.pieces)
+    return (
+        isinstance(formula, Expr)
+        and formula.is_commutative
+        and not isinstance(formula, (Label, Condition, Points))
+    )
+
+
 def is_closed(formula: Expr) -> bool:
     """Whether no integral or infinite sum is left in it."""
     return not any(
@@ -113,8 +124,3 @@ def stem(named: Named) -> Expr:
     """An abbreviation's name, without its indices."""
     name = named.args[0]
     return name.base if isinstance(name, Element) else name
-
-
-def value_text(value: Expr) -> str:
-    """A label as it is, with no quotes."""
-    return str(value.name) if isinstance(value, Label) else plain(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import keyword
 import math
@@ -16,9 +17,17 @@ from sympy import Expr, S, Symbol, Tuple
 from bayes_sym.algebra import nodes
 from bayes_sym.render.decimals import is_huge
 from bayes_sym.render.formula import plain
+from bayes_sym.render.formula.order import Order, is_negative
 from bayes_sym.syntax.source import BayesSymError
 
 HELPERS = {
+    "elementwise": """def elementwise(*whole):
+    "Lets each argument be an array of values to try, but for these, which are lists or matrices themselves."
+    def decorate(f):
+        places = map(f.__code__.co_varnames.index, whole)
+        each = np.vectorize(f, [float], excluded={*whole, *places})
+        return functools.wraps(f)(lambda *given, **named: each(*given, **named)[()])
+    return decorate""",
     "log_sum": """def log_sum(terms):
     "The log of the size of a sum, and its sign. A term (factor, log) is factor * exp(log)."
     factors, logs = np.array([(0, -np.inf), *terms], float).T
@@ -80,7 +89,7 @@ _CONSTANTS |= {nodes.TRUE: "True", nodes.FALSE: "False", S.EulerGamma: "np.euler
 
 class Identifiers:
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self.taken = {"np", "special", *HELPERS, *keyword.kwlist, *dir(builtins), *taken}
+        self.taken = {"functools", "np", "special", *HELPERS, *keyword.kwlist, *dir(builtins), *taken}
         self.known: dict[Symbol, str] = {}
 
     def fresh(self, wanted: str) -> str:
@@ -112,6 +121,20 @@ def _joined(operator: str, parts: Iterable[str | None]) -> str | None:
     return f"({operator.join(found)})" if len(found) > 1 else next(iter(found), None)
 
 
+class _Signs(ast.NodeTransformer):
+    def visit_BinOp(self, node: ast.BinOp) -> ast.BinOp:
+        self.generic_visit(node)
+        match node:
+            case ast.BinOp(op=ast.Add(), right=ast.UnaryOp(op=ast.USub(), operand=operand)):
+                return ast.BinOp(node.left, ast.Sub(), operand)
+        return node
+
+
+def tidied(source: str) -> str:
+    """Without the brackets that it does not need, and with `a - b` for `a + -b`."""
+    return ast.unparse(_Signs().visit(ast.parse(source)))
+
+
 class Code:
     """Each piece of code is a call or is in brackets, so it can stand anywhere."""
 
@@ -119,6 +142,8 @@ class Code:
         self.names = names
         self.starts: dict[Symbol, list[Expr]] = {}
         """The first index along each axis of an array."""
+        self.integers: set[Symbol] = set()
+        """The indices and sizes that the code itself works out."""
 
     def result(self, expr: Expr) -> str:
         return self.value(expr) + ".ravel()" * (not expr.is_commutative and nodes.columns(expr) == 1)
@@ -148,13 +173,13 @@ class Code:
                 return Scaled(None, self.value(expr.args[0]))
             case nodes.Gamma():
                 argument = self.value(expr.args[0])
-                return Scaled(None, f"special.gammaln({argument})")
+                return Scaled(None, f"special.loggamma({argument})")
             case nodes.Det():
                 matrix = self.value(expr.args[0])
                 return Scaled(f"np.linalg.slogdet({matrix})[0]", f"np.linalg.slogdet({matrix})[1]")
             case nodes.Product():
-                factor, log = self._scaled(expr.body)
                 loop = self._loop(expr)
+                factor, log = self._scaled(expr.body)
                 size = _joined(" + ", [factor and f"special.xlogy(1, abs({factor}))", log]) or "0"
                 return Scaled(factor and f"np.prod([np.sign({factor}) {loop}])", f"sum({size} {loop})")
             case sympy.Mul():
@@ -162,13 +187,26 @@ class Code:
                 if tests:  # the other factors may be undefined where a test fails
                     rest = sympy.Mul(*(part for part in expr.args if not isinstance(part, nodes.Indicator)))
                     return self._cases([(nodes.And(*tests), rest)])
-                factors, logs = zip(*map(self._scaled, expr.args), strict=True)
-                return Scaled(_joined(" * ", factors), _joined(" + ", logs))
+                return self._product(expr)
             case sympy.Pow():
                 return self._power(expr.base, expr.exp)
             case sympy.Add() | nodes.Sum():
                 return self._total(expr)
         return Scaled(self._plain(expr))
+
+    def _product(self, product: Expr) -> Scaled:
+        number, rest = product.as_coeff_Mul(rational=True)
+        above, below = ([] if abs(part) == 1 else [S(abs(part))] for part in (number.p, number.q))
+        for factor in sympy.Mul.make_args(rest):
+            is_below = factor.is_Pow and is_negative(factor.exp) and factor.exp.is_Rational
+            (below if is_below else above).append(1 / factor if is_below else factor)
+        (top, added), (bottom, taken) = (
+            (_joined(" * ", (own.factor for own in side)), _joined(" + ", (own.log for own in side)))
+            for side in (list(map(self._scaled, above)), list(map(self._scaled, below)))
+        )
+        factor = f"({top or 1} / {bottom})" if bottom else top
+        factor = f"(-{factor or 1})" if number < 0 else factor
+        return Scaled(factor, f"({added or ''} - {taken})" if taken else added)
 
     def _cases(self, pieces: list[tuple[Expr, Expr]]) -> Scaled:
         tests = [self.value(test) for test, _ in pieces]
@@ -199,7 +237,9 @@ class Code:
 
     def _total(self, total: Expr) -> Scaled:
         loop = " " + self._loop(total) if isinstance(total, nodes.Sum) else ""
-        terms = [self._scaled(term) for term in ([total.body] if loop else total.args)]
+        terms = [
+            self._scaled(term) for term in ([total.body] if loop else Order({}, frozenset()).terms(total))
+        ]
         if not any(term.log for term in terms):
             text = " + ".join(term.factor or "1" for term in terms)
             return Scaled(f"sum({text}{loop})" if loop else f"({text})")
@@ -207,8 +247,13 @@ class Code:
         return Scaled(f"{call}[1]" if any(term.factor for term in terms) else None, f"{call}[0]")
 
     def _loop(self, binder: Expr) -> str:
-        index, low, high = map(self.value, binder.plate)
-        return f"for {index} in range(int({low}), int({high}) + 1)"
+        index, low, high = binder.plate
+        self.integers.add(index)
+        return f"for {self.value(index)} in range({self._integer(low)}, {self._integer(high + 1)})"
+
+    def _integer(self, expr: Expr) -> str:
+        is_sure = all(term.is_Integer or term in self.integers for term in sympy.Add.make_args(expr))
+        return self.value(expr) if is_sure else f"int({self.value(expr)})"
 
     def _plain(self, expr: Expr) -> str:
         match expr:
@@ -228,7 +273,8 @@ class Code:
                 body, index, low, high = map(self.value, expr.args)
                 return f"find_root(lambda {index}: {body}, {low}, {high})"
             case nodes.Binder() if type(expr) in _REDUCTIONS:
-                return _REDUCTIONS[type(expr)].format(f"{self.value(expr.body)} {self._loop(expr)}")
+                loop = self._loop(expr)
+                return _REDUCTIONS[type(expr)].format(f"{self.value(expr.body)} {loop}")
             case nodes.Points():
                 members = (
                     point.args if isinstance(point, nodes.Cases) else (nodes.TRUE, point)
@@ -245,16 +291,17 @@ class Code:
         arguments = list(map(self.value, expr.args))
         if type(expr) in _TEMPLATES:
             return _TEMPLATES[type(expr)].format(", ".join(arguments))
+        if isinstance(expr, (nodes.Equal, nodes.Unequal)) and not expr.args[0].is_commutative:
+            return f"({'not ' * isinstance(expr, nodes.Unequal)}np.array_equal({', '.join(arguments)}))"
         if expr.is_Add or isinstance(expr, nodes.Condition):
-            return (
-                "("
-                + f" {'+' if expr.is_Add else '==' if expr.sign == '=' else expr.sign} ".join(arguments)
-                + ")"
-            )
+            operator = "+" if expr.is_Add else "==" if expr.sign == "=" else expr.sign
+            return "(" + f" {operator} ".join(arguments) + ")"
         raise BayesSymError(f"{plain(expr)} cannot be written as Python")
 
     def _element(self, element: nodes.Element) -> str:
         starts = [*self.starts.get(element.base, ()), S.One, S.One]
-        offsets = (self.value(index - start) for index, start in zip(element.indices, starts, strict=False))
-        member = f"{self.value(element.base)}[{', '.join(f'int({offset})' for offset in offsets)}]"
+        offsets = (
+            self._integer(index - start) for index, start in zip(element.indices, starts, strict=False)
+        )
+        member = f"{self.value(element.base)}[{', '.join(offsets)}]"
         return f"{member}.item()" if element.is_commutative and not element.base.is_commutative else member

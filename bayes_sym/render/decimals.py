@@ -7,9 +7,10 @@ from fractions import Fraction
 
 from sympy import Expr, Rational, S, Tuple
 
-from bayes_sym.algebra.nodes import Applied, Condition, Explicit, Label, Node, Points
-from bayes_sym.algebra.traversal import contains, free
+from bayes_sym.algebra.nodes import Applied, Explicit, Label, Node, Points
+from bayes_sym.algebra.traversal import contains, free, substitute, walk
 from bayes_sym.numeric import evaluate
+from bayes_sym.render.answers import is_number
 from bayes_sym.syntax.source import BayesSymError
 
 FLOAT_DIGITS = 17
@@ -24,8 +25,7 @@ def is_huge(number: Rational) -> bool:
 
 def decimal(formula: Expr, digits: int) -> str | None:
     """None unless the formula is one number."""
-    is_number = isinstance(formula, Expr) and formula.is_commutative and not free(formula)
-    if not is_number or isinstance(formula, (Label, Condition, Points)) or contains(formula, Applied):
+    if not is_number(formula) or free(formula) or contains(formula, Applied):
         return None
     try:
         return evaluate.decimal(formula, digits)
@@ -46,6 +46,14 @@ class Rounded(Node):
         return bool(
             value.is_Rational and not is_huge(value) and Decimal(self.text) == Fraction(value.p, value.q)
         )
+
+
+def as_typed(data: Expr) -> Expr:
+    """A list of measurements in the decimals that it was probably written in: `2.1`, not `21/10`."""
+    numbers = [part for part in walk(data) if part.is_Rational and not part.is_Integer]
+    if not any(number.q % 5 == 0 for number in numbers) or any(10**12 % number.q for number in numbers):
+        return data
+    return substitute(data, {number: approximate(number, 30) for number in numbers if not is_huge(number)})
 
 
 def approximate(formula: Expr, digits: int) -> Expr | None:

@@ -25,8 +25,8 @@ DIGITS = 4
 def page(report: Report, notation: Notation) -> Iterator[tuple[Block, Printer]]:
     """Each block with the printer for its formulas."""
     printer = Printer(notation, report.graph)
-    if report.options.steps:
-        yield from ((block, printer) for block in (Heading(Phrase("Model")), *preamble(report.graph)))
+    if report.options.steps and (blocks := preamble(report.graph)):
+        yield from ((block, printer) for block in (Heading(Phrase("Model")), *blocks))
     yield from (
         (Paragraph(Phrase("Note: " + note.replace("{}", "{ }"))), printer) for note in report.graph.notes
     )

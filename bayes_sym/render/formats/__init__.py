@@ -25,5 +25,5 @@ def write(format: str, report: Report) -> str:
     if format not in SUFFIXES:
         hint = did_you_mean(format, SUFFIXES) or f"choose {either(SUFFIXES)}"
         raise BayesSymError(f"there is no format called {format}", hint=hint)
-    text: str = import_module(f"{__name__}.{format}").write(report)
+    text: str = import_module(f"{__name__}.{format}").write(report.with_symbols())
     return text

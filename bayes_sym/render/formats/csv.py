@@ -13,7 +13,7 @@ from sympy import Expr, S
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
 from bayes_sym.render.decimals import FLOAT_DIGITS, decimal
-from bayes_sym.render.formula import plain
+from bayes_sym.render.formula import plain, unquoted
 from bayes_sym.render.report import Report
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
@@ -32,7 +32,7 @@ def write(report: Report) -> str:
     for result, place, value in found:
         fraction = [plain(S(value.p)), plain(S(value.q))] if value.is_Rational else ["", ""]
         row = [result.text, *(place.get(key, "") for key in keys), *fraction, decimal(value, digits) or ""]
-        row += ["" if value.is_Rational else answers.value_text(value)] * has_formulas
+        row += ["" if value.is_Rational else unquoted(value)] * has_formulas
         rows.append(row + [" and ".join(map(plain, result.derivation.needs))] * has_conditions)
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
@@ -44,7 +44,7 @@ def _rows(result: Result) -> Iterator[tuple[dict[str, str], Expr]]:
     if table := answers.outcomes(result.derivation.formula):
         names = list(map(plain, table.variables))
         for values, mass in table.values.items():
-            yield dict(zip(names, map(answers.value_text, values), strict=True)), mass
+            yield dict(zip(names, map(unquoted, values), strict=True)), mass
     else:
         yield from _entries(result.derivation.formula, {})
 

@@ -9,6 +9,7 @@ from html import escape
 from latex2mathml.converter import convert
 
 from bayes_sym.inference.steps import Phrase
+from bayes_sym.model.graph import Graph
 from bayes_sym.render.alignment import align
 from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Picture, Table
 from bayes_sym.render.formula.latex import Latex
@@ -17,7 +18,6 @@ from bayes_sym.render.page import page
 from bayes_sym.render.report import Report
 from bayes_sym.render.verdicts import describe
 from bayes_sym.verify.claim import Claim
-from bayes_sym.model.graph import Graph
 
 FORMULA_EMS = 40
 
@@ -29,31 +29,39 @@ _PAGE = """<!DOCTYPE html>
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>%s</title>
-<style>
-body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 17px/1.5 Georgia, serif; color: #1a1a1a; }
-h2 { margin-top: 1.6em; border-bottom: 1px solid #ccc; font-size: 1.2em; }
-math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
-.equations { display: grid; grid-template-columns: max-content max-content minmax(10em, 1fr); gap: .6em .3em;
-  align-items: baseline; overflow-x: auto; padding: .4em 0; }
-.equations math { math-style: normal; }
-.left { text-align: right; }
-.reason { padding-left: 1.5em; color: #555; font-size: .85em; }
-table { border-collapse: collapse; }
-th, td { padding: .3em 1em; text-align: left; }
-th { border-bottom: 1px solid #888; font-weight: normal; }
-pre { white-space: pre-wrap; overflow-wrap: anywhere; }
-img { max-width: 100%%; }
-</style>
+<style>body { max-width: 60em; margin: 2em auto; padding: 0 1em; font: 17px/1.5 Georgia, serif; }</style>
 </head>
 <body>
 %s</body>
 </html>
 """
+# The rules are nested, so that a fragment restyles nothing of the notebook or page that holds it.
+_FRAGMENT = """<style>
+.bayes-sym {
+  & h2 { margin-top: 1.4em; border-bottom: 1px solid #ccc; font-size: 1.2em; }
+  & math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; font-size: 1.08em; }
+  & .equations { display: grid; grid-template-columns: max-content max-content minmax(10em, 1fr);
+    gap: .6em .3em; align-items: baseline; overflow: auto hidden; padding: .4em 0; }
+  & .equations > :not(.reason) math { math-style: normal; }
+  & .equations > div > div + div { margin-top: .4em; }
+  & .left { text-align: right; }
+  & .reason { padding-left: 1.5em; opacity: .7; font-size: .85em; }
+  & table { border-collapse: collapse; }
+  & th, & td { padding: .3em 1em; text-align: left; }
+  & th { border-bottom: 1px solid #888; font-weight: normal; }
+  & td math { math-style: normal; }
+  & pre { white-space: pre-wrap; overflow-wrap: anywhere; }
+  & img { max-width: 100%%; }
+}
+</style>
+<div class="bayes-sym">
+%s</div>
+"""
 
 
 def write(report: Report) -> str:
     blocks = page(report, Latex(FORMULA_EMS))
-    body = "".join(line + "\n" for block, printer in blocks for line in _lines(block, printer))
+    body = _FRAGMENT % "".join(line + "\n" for block, printer in blocks for line in _lines(block, printer))
     return _PAGE % (escape(report.title), body) if report.options.standalone else body
 
 
@@ -90,12 +98,14 @@ def _row(tag: str, cells: list[str]) -> str:
 def _equations(block: Equations, printer: Printer) -> Iterator[str]:
     for row in align(block, printer):
         yield f'<div class="left">{_math(row.left)}</div>'
-        yield f"<div>{'<br>'.join(_math('{}' + line) for line in row.lines)}</div>"
+        yield "<div>" + "".join(f"<div>{_math('{}' + line)}</div>" for line in row.lines) + "</div>"
         yield f'<div class="reason">{_sentence(row.reason, printer) if row.reason else ""}</div>'
 
 
 def verdict(claim: Claim, statement: Phrase | None, graph: Graph) -> str:
     """A claim and what became of it, for a notebook."""
-    claimed = _sentence(statement, Printer(Latex(), graph)) if statement else f"<code>{escape(claim.text)}</code>"
+    claimed = (
+        _sentence(statement, Printer(Latex(), graph)) if statement else f"<code>{escape(claim.text)}</code>"
+    )
     evidence = f"<pre>{escape(describe(claim))}</pre>" if claim.verdict == "refuted" else ""
-    return f"<p><b>{claim.verdict}:</b> {claimed} <small>({escape(claim.reason)})</small></p>{evidence}"
+    return _FRAGMENT % f"<p><b>{claim.verdict}:</b> {claimed} ({escape(claim.reason)})</p>{evidence}"

@@ -13,7 +13,7 @@ from bayes_sym.inference.steps import Step
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
 from bayes_sym.render.decimals import FLOAT_DIGITS, decimal
-from bayes_sym.render.formula import latex, plain, text
+from bayes_sym.render.formula import latex, plain, text, unquoted
 from bayes_sym.render.report import Options, Report
 
 
@@ -43,7 +43,7 @@ def _answer(result: Result, options: Options) -> dict[str, Any]:
         names = list(map(plain, table.variables))
         answer["table"] = [
             {
-                "values": dict(zip(names, map(answers.value_text, values), strict=True)),
+                "values": dict(zip(names, map(unquoted, values), strict=True)),
                 "exact": plain(mass, graph),
                 "decimal": decimal(mass, digits),
             }

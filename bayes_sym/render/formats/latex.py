@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator
@@ -77,10 +76,10 @@ def _equations(block: Equations, printer: Printer) -> Iterator[str]:
     """A reason is a tag, which amsmath moves down a line when the formula leaves it no room."""
     notation = printer.notation
     for row in align(block, printer):
-        lines = [f"{row.left} &{row.lines[0]}".lstrip(), *(f"&{line}" for line in row.lines[1:])]
+        lines = row.cells
         if row.reason:
             reason = _sentence(row.reason, printer)
-            if notation.width(re.sub(" ", ".", reason)) > notation.room:
+            if notation.width(rf"\text{{{reason}}}") > notation.room:
                 reason = rf"\parbox[t]{{0.6\linewidth}}{{\raggedleft {reason}}}"
             lines[-1] += rf" \tag*{{\small {reason}}}"
         yield from lines

@@ -14,7 +14,7 @@ from bayes_sym.render.formula.printer import Printer
 from bayes_sym.render.page import page
 from bayes_sym.render.report import Report
 
-FORMULA_EMS = 38
+FORMULA_EMS, PAGE_EMS = 42, 48
 
 
 def write(report: Report) -> str:
@@ -33,7 +33,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
             yield from (r"\end{aligned}", "```")
         case Table():
             rows = block.printed(printer)
-            lines = [" | ".join(_inline(text.replace("|", r"\vert ")) for text in row) for row in rows]
+            lines = [" | ".join(map(cell, row)) for row in rows]
             lines.insert(1, " | ".join(["---"] * len(rows[0])))
             yield from (f"| {line} |" for line in lines)
         case Digits():
@@ -44,6 +44,11 @@ def _inline(formula: str) -> str:
     return f"$`{formula}`$" if formula else ""
 
 
+def cell(formula: str) -> str:
+    """A bar would end the cell."""
+    return _inline(formula.replace("|", r"\vert "))
+
+
 def _sentence(phrase: Phrase, printer: Printer) -> str:
     return phrase.format(
         lambda words: re.sub(r"[][\\`*_<>$&|~]", r"\\\g<0>", words), lambda f: _inline(printer(f))
@@ -51,18 +56,20 @@ def _sentence(phrase: Phrase, printer: Printer) -> str:
 
 
 def _equations(block: Equations, printer: Printer) -> Iterator[str]:
-    for row in align(block, printer):
-        lines = [f"{row.left} &{row.lines[0]}".lstrip(), *(f"&{line}" for line in row.lines[1:])]
-        if row.reason:
-            lines[-1] += " && " + row.reason.format(_words, printer)
+    """The reasons stand in a column if the page has room for one. Else each follows its step, or goes below."""
+    rows, width = align(block, printer), printer.notation.width
+    reasons = [row.reason.format(_words, printer) if row.reason else "" for row in rows]
+    room = PAGE_EMS - max(width(row.left) for row in rows) - width(r"\qquad")
+    in_column = max(width(line) for row in rows for line in row.lines) + max(map(width, reasons)) <= room
+    for row, reason in zip(rows, reasons, strict=True):
+        lines = row.cells
+        if reason and (in_column or width(row.lines[-1] + reason) <= room):
+            lines[-1] += (" && " if in_column else r" \qquad ") + reason
+        elif reason:
+            lines.append(rf"&\qquad {reason}")
         yield from lines
 
 
 def _words(text: str) -> str:
-    return (
-        ""
-        if not text
-        else rf"\text{{{text}}}"
-        if re.fullmatch(r"[\w ,.:;'()-]*", text) and "_" not in text
-        else upright(text)
-    )
+    is_plain = re.fullmatch(r"[\w ,.:;'()-]+", text) and "_" not in text
+    return rf"\text{{{text}}}" if is_plain else text and upright(text)

@@ -12,12 +12,14 @@ from bayes_sym.algebra.traversal import contains, free, rewrite
 from bayes_sym.model.graph import Graph
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
-from bayes_sym.render.code import HELPERS, Code, Identifiers
+from bayes_sym.render.code import HELPERS, Code, Identifiers, tidied
 from bayes_sym.render.formula import plain
 from bayes_sym.render.report import Report
 from bayes_sym.syntax.source import BayesSymError
 
 _HEADER = '''"""Derived by bayes_sym. Whatever could overflow is worked in logs."""
+
+import functools
 
 import numpy as np
 from scipy import special'''
@@ -40,6 +42,7 @@ def _functions(result: Result, names: Identifiers) -> Iterator[str]:
     code = Code(Identifiers(names.taken))
     used = free(formula).union(*map(free, result.derivation.needs))
     sizes = _sizes(graph, used)
+    code.integers.update(sizes)
     symbols = sorted(used - sizes.keys(), key=lambda symbol: (symbol not in graph.variables, symbol.name))
     arguments = ", ".join(map(code.value, symbols))
     lines = [
@@ -56,15 +59,20 @@ def _functions(result: Result, names: Identifiers) -> Iterator[str]:
         ]
     formula = _with_locals(formula, code, lines)
 
+    whole = [repr(code.value(symbol)) for symbol in symbols if symbol in graph.axes]
+    decorator = f"@elementwise({', '.join(whole)})\n" * (
+        answers.is_number(formula) and len(whole) < len(symbols)
+    )
+
     def function(name: str, meaning: str, *body: str) -> str:
-        return "\n    ".join([f"def {name}({arguments}):", repr(meaning), *body])
+        return tidied("\n    ".join([f"def {name}({arguments}):", repr(meaning), *body]))
 
     if isinstance(result.query, Applied) and result.query.name in ("p", "P"):
         logarithm = names.fresh(f"log_{name}")
-        yield function(logarithm, f"log {result.text}", *lines, f"return {code.log(formula)}")
+        yield decorator + function(logarithm, f"log {result.text}", *lines, f"return {code.log(formula)}")
         yield function(name, result.text, f"return np.exp({logarithm}({arguments}))")
     else:
-        yield function(name, result.text, *lines, f"return {code.result(formula)}")
+        yield decorator + function(name, result.text, *lines, f"return {code.result(formula)}")
 
 
 def _sizes(graph: Graph, used: frozenset[Symbol]) -> dict[Symbol, tuple[Symbol, int, int]]:

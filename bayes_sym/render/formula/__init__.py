@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sympy import Expr
 
+from bayes_sym.algebra.nodes import Label
 from bayes_sym.model.graph import Graph
 from bayes_sym.render.formula.latex import Latex
 from bayes_sym.render.formula.plain import Plain
@@ -23,3 +24,8 @@ def text(expr: Expr, graph: Graph | None = None) -> str:
 def plain(expr: Expr, graph: Graph | None = None) -> str:
     """In the model language, with abbreviations written out."""
     return Printer(Plain(), graph)(expr)
+
+
+def unquoted(value: Expr) -> str:
+    """A label as it is, and anything else in the model language."""
+    return str(value.name) if isinstance(value, Label) else plain(value)

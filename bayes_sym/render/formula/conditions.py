@@ -61,15 +61,23 @@ def clauses(printer: Printer, test: Expr) -> list[Box]:
 def _range(printer: Printer, whole: Expr, left: list[Expr]) -> str | None:
     """A whole number with its bounds, which are taken out of `left`."""
     point = whole.args[0]
-    bounds = [part for part in left if isinstance(part, nodes.AtMost)]
+    bounds = [part for part in left if isinstance(part, nodes.AtMost) or _is_step(part)]
     lower, upper = (next((part for part in bounds if part.args[side] == point), None) for side in (1, 0))
     if lower is None:
         return None
     left[:] = [part for part in left if part not in (whole, lower, upper)]
-    low, high = lower.args[0], S.Infinity if upper is None else upper.args[1]
+    low = lower.args[0] + int(_is_step(lower))
+    high = S.Infinity if upper is None else upper.args[1] - int(_is_step(upper))
+    if high - low == 1 and printer.notation.abbreviates:
+        return printer.notation.sign("one of two", *map(printer.show, (point, low, high)))
     if upper is None and printer.notation.abbreviates:
         return printer.notation.sign("whole from", *map(printer.show, (point, low, low + 1)))
     return printer.notation.sign("whole between", *map(printer.show, (point, low, high)))
+
+
+def _is_step(bound: Expr) -> bool:
+    """Whether it is a strict bound by a whole number: `N > 1` makes 2 the least `N`."""
+    return isinstance(bound, nodes.Less) and any(side.is_Integer for side in bound.args)
 
 
 def _links(first: Expr, left: list[Expr]) -> list[Expr]:
@@ -89,9 +97,9 @@ def _chain(printer: Printer, links: list[Expr]) -> str:
     """A single relation has its subject on the left: `x > 0`, not `0 < x`."""
     sides, signs = [links[0].args[0], *(link.args[1] for link in links)], [link.sign for link in links]
 
-    def prominence(side: Expr) -> tuple[bool, bool]:
+    def prominence(side: Expr) -> tuple[bool, bool, bool]:
         is_variable = (side.base if isinstance(side, nodes.Element) else side) in printer.order.variables
-        return is_variable, bool(free(side))
+        return is_variable, bool(free(side)), side.is_Symbol
 
     if len(links) == 1 and isinstance(links[0], _INEQUALITY) and prominence(sides[1]) > prominence(sides[0]):
         sides, signs = sides[::-1], [signs[0].replace("<", ">")]

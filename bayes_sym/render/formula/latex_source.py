@@ -26,38 +26,12 @@ _IN_MATHS = {
 }
 _RUN = re.compile(f"[A-Za-z0-9]+|[^A-Za-z0-9{re.escape(''.join(_IN_MATHS))}]+|.")
 
-_SYMBOL_COMMANDS = frozenset(GREEK).union(
-    (
-        "hat",
-        "bar",
-        "tilde",
-        "widehat",
-        "widetilde",
-        "overline",
-        "vec",
-        "dot",
-        "check",
-        "prime",
-        "star",
-        "ast",
-    ),
-    (
-        "mathbf",
-        "boldsymbol",
-        "mathrm",
-        "mathit",
-        "mathcal",
-        "mathbb",
-        "mathsf",
-        "text",
-        "ell",
-        "infty",
-        "mid",
-    ),
-    ("varepsilon", "vartheta", "varphi", "varrho", "varsigma", "max", "min", "dagger"),
+_SYMBOL_COMMAND = re.compile(
+    rf"\\(?:{'|'.join(GREEK)}|var(?:epsilon|theta|phi|rho|sigma)|(?:wide)?(?:hat|tilde)|bar|overline|vec|dot"
+    "|check|prime|star|ast|dagger|math(?:bf|rm|it|cal|bb|sf)|boldsymbol|text|ell|infty|mid|max|min)(?![A-Za-z])"
 )
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|\S")
+_TOKEN = re.compile(r"\\text\{[^{}$]*\}|\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|\S")
 _WIDTHS = {
     **dict.fromkeys(("+", "-", r"\times"), 1.25),
     **dict.fromkeys(("=", "<", ">", r"\le", r"\ge", r"\ne", r"\approx", r"\propto", r"\sim", r"\in"), 1.35),
@@ -88,7 +62,7 @@ def prose(text: str) -> str:
 
 def check_symbol(symbol: str) -> str:
     """A symbol that the user chose goes into documents as LaTeX, so it may be nothing but a symbol."""
-    rest = re.sub(r"\\([A-Za-z]+)", lambda found: "" if found[1] in _SYMBOL_COMMANDS else found[0], symbol)
+    rest = _SYMBOL_COMMAND.sub("c", symbol)
     while (fewer := re.sub(r"\{([^{}]*)\}", r"\1", rest)) != rest:
         rest = fewer
     if not symbol.strip() or re.search(r"[^\w^*+\-,'()| ]|[_^]{2}", rest) or symbol.rstrip()[-1] in "_^":
@@ -121,6 +95,8 @@ def _item(token: str, tokens: Iterator[str]) -> float:
 
     if token == "{" or token.startswith(r"\begin"):
         return _row(tokens) + 2 * (token != "{")
+    if token.startswith(r"\text{"):
+        return 0.47 * width(token.removeprefix(r"\text{"))
     if token in ("_", "^"):
         return 0.7 * argument()
     if token in (r"\frac", r"\binom"):

@@ -81,7 +81,8 @@ class Order:
         letters = sum(not base.is_commutative for base, _ in factors)
         highest = max(exponent if exponent.is_Rational else 1 for _, exponent in factors)
         is_last = term == CONST, term.is_Rational
-        return *is_last, -self._degree(term), is_negative(term), letters, _spelling(term), -highest
+        is_fixed = letters > 0 and self.variables.keys().isdisjoint(free(term))  # as b is, in `Ax + b`
+        return *is_last, -self._degree(term), is_negative(term), is_fixed, letters, _spelling(term), -highest
 
     def _degree(self, term: Expr) -> int:
         if term.is_Mul or isinstance(term, (nodes.Trace, nodes.Transpose)):

@@ -51,6 +51,10 @@ class Shaped(nodes.Node):
     """`Shaped(name, *sizes)`: the statement that a name is a vector or matrix."""
 
 
+class Running(nodes.Node):
+    """`Running(index, low, high)`: the statement `n = 1, …, N`."""
+
+
 class Printer:
     def __init__(self, notation: Notation, graph: Graph | None = None, focus: Iterable[Symbol] = ()) -> None:
         """`focus` holds the variables that formulas are read as functions of."""
@@ -119,8 +123,13 @@ class Printer:
                 return self._points(expr)
             case Shaped():
                 name, *sizes = map(self.show, expr.args)
-                size = notation.sign("by", *sizes) if len(sizes) == 2 else "".join(sizes) or "1"
-                return Box(notation.sign("real", name, size), Binding.RELATION)
+                size = notation.sign("by", *sizes) if len(sizes) == 2 else "".join(sizes)
+                text = notation.sign("in space", name, size) if size else notation.sign("real", name)
+                return Box(text, Binding.RELATION)
+            case Running(args=(index, low, high)):
+                dots = [] if high - low == 1 else [notation.sign("dots")]
+                values = ", ".join([self.show(low), *dots, self.show(high)])
+                return Box(self.show(index) + notation.sign("=") + values, Binding.RELATION)
             case nodes.Slice():
                 return Box(notation.sign("range", *map(self.show, expr.args)), Binding.RELATION)
             case Tuple():
@@ -130,7 +139,7 @@ class Printer:
             case nodes.Transpose():
                 return notation.power(self.box(expr.args[0]), Box(notation.sign("transpose")))
             case nodes.Inverse():
-                return notation.power(self.box(expr.args[0]), self.box(S.NegativeOne))
+                return self._reciprocal(expr.args[0])
             case nodes.Trace() if nodes.shape(expr.args[0]) == (1, 1):
                 return self.box(expr.args[0])
             case nodes.Choose():
@@ -151,10 +160,8 @@ class Printer:
 
     def _decimal(self, text: str, ending: str = "") -> Box:
         digits, _, power = text.replace("-", self.notation.sign("negative")).partition("e")
-        return Box(
-            self.notation.sign("scientific", digits + ending, power) if power else digits + ending,
-            Binding.SUM,
-        )
+        scale = self.notation.sign("scientific") + self.notation.power(Box("10"), Box(power)).text
+        return Box(digits + ending + scale * bool(power), Binding.SUM)
 
     def _constant(self, constant: Expr) -> Box:
         if constant is S.NegativeInfinity:
@@ -319,11 +326,17 @@ class Printer:
 
     def _argument(self, value: Expr) -> str:
         """A variance that is given by a precision is `λ⁻¹`, not `1/λ`."""
+        if isinstance(value, nodes.Inverse):
+            scalars, word = value.args[0].args_cnc()
+            if scalars and all(isinstance(letter, nodes.Identity) for letter in word):
+                return self._product([self._reciprocal(Mul(*scalars)), self.box(word[0])]).text
         number, factors = value.as_coeff_mul()
         if number == 1 and factors and all(factor.is_Pow and factor.exp == -1 for factor in factors):
-            base = Mul(*(factor.base for factor in factors))
-            return self.notation.power(self.box(base), self.box(S.NegativeOne)).text
+            return self._reciprocal(Mul(*(factor.base for factor in factors))).text
         return self.show(value)
+
+    def _reciprocal(self, expr: Expr) -> Box:
+        return self.notation.power(self.box(expr), self.box(S.NegativeOne))
 
     def _cases(self, cases: nodes.Cases) -> Box:
         if len(cases.pieces) == 1:
