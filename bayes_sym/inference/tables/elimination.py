@@ -23,10 +23,10 @@ class Marginal(NamedTuple):
 
 
 def marginal(network: Network, factors: Sequence[Factor], kept: Sequence[int]) -> Marginal:
-    entries = arithmetic(factors)
+    entries = arithmetic(factors, network.names)
     hidden = {variable for factor in factors for variable in factor.scope}.difference(kept)
     chosen = plan_for(network, factors, entries, [hidden])
-    table = contract(eliminate(map(entries.table, factors), chosen.order, contract))
+    table = contract(eliminate(map(entries.table, factors), chosen.order, entries.sum_out))
     pick = picker(table.scope, kept)
     rows = {pick(row): value for row, entry in table.rows.items() if (value := entries.value(entry)) != 0}
     return Marginal(rows, entries.denominator(factors), chosen)

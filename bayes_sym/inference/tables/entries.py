@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import comb, prod
 from typing import Any
 
 from flint import fmpq
 from sympy import Expr, Rational
 
+from bayes_sym.algebra.nodes import Named
 from bayes_sym.algebra.rational import MAX_MONOMIALS, Field, TooLarge, simplify
 from bayes_sym.algebra.traversal import size
 from bayes_sym.inference.tables.factors import Factor, Fault
-from bayes_sym.inference.tables.table import Entry, Table
+from bayes_sym.inference.tables.table import Entry, Table, contract
 from bayes_sym.inference.tables.values import Value, is_formula, to_expr
 
 FEW_ROWS = 24
 """Up to so many factors, and rows in those with formulas, an answer keeps the form that the model gave."""
 MAX_SIMPLIFIED = 3000
 """The size of formula above which no shorter form is sought."""
+MAX_UNNAMED = 150
 MAX_ATOMS = 64
 FORMULA_BYTES = 512
 
@@ -38,6 +40,9 @@ class Numbers:
     def denominator(self, factors: Iterable[Factor]) -> Value:
         return prod(factor.denominator for factor in factors)
 
+    def sum_out(self, tables: Sequence[Table], variable: int) -> Table:
+        return contract(tables, variable)
+
     def value(self, entry: Entry) -> Value:
         if isinstance(entry, Fault):
             raise entry.error()
@@ -48,6 +53,17 @@ class Formulas(Numbers):
     """Sums of products of sums, as elimination makes them: multiplied out, they would be exponential."""
 
     nested = True
+
+    def __init__(self, names: Iterator[Expr]) -> None:
+        self.names = names
+
+    def sum_out(self, tables: Sequence[Table], variable: int) -> Table:
+        """A long partial sum gets a name, so that it is written once."""
+        table = contract(tables, variable)
+        for row, entry in table.rows.items():
+            if is_formula(entry) and size(entry) > MAX_UNNAMED:
+                table.rows[row] = Named(next(self.names), entry)
+        return table
 
     def length(self, factor: Factor) -> float:
         return FORMULA_BYTES if factor.formulas else super().length(factor)
@@ -98,12 +114,12 @@ class Polynomials(Numbers):
         return entry if isinstance(entry, int) else self.field.write(entry)
 
 
-def arithmetic(factors: Sequence[Factor]) -> Numbers:
+def arithmetic(factors: Sequence[Factor], names: Iterator[Expr]) -> Numbers:
     symbolic = [factor for factor in factors if factor.formulas]
     if not symbolic:
         return Numbers()
     if max(len(factors), sum(len(factor.rows()) for factor in symbolic)) <= FEW_ROWS:
-        return Formulas()
+        return Formulas(names)
     field = Field(*frozenset().union(*(factor.formulas for factor in symbolic)))
     if 0 < len(field.atoms) < MAX_ATOMS:
         try:
@@ -112,7 +128,7 @@ def arithmetic(factors: Sequence[Factor]) -> Numbers:
                 return polynomials
         except TooLarge:
             pass
-    return Formulas()
+    return Formulas(names)
 
 
 def quotient(top: Value, bottom: Value) -> Expr:

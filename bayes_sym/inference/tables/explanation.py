@@ -50,7 +50,11 @@ def _probability(subject: Expr, given: Expr = TRUE) -> Expr:
 
 
 def _observed(problem: Problem) -> list[Expr]:
-    return [symbol if value == symbol else Equal(symbol, value) for symbol, value in problem.formulas.items()]
+    return [
+        symbol if value == symbol else Equal(symbol, value)
+        for symbol, value in problem.formulas.items()
+        if symbol not in problem.points
+    ]
 
 
 def _by_elimination(problem: Problem, formula: Expr, network: Network, plan: Plan) -> Iterator[Step]:
@@ -137,7 +141,7 @@ def _chain(left: Expr, lines: Sequence[tuple[Expr, Phrase | None]]) -> Iterator[
 
 
 def _total(problem: Problem, condition: Expr) -> _Total:
-    network = problem.about(condition).network
+    network = replace(problem, targets=[]).about(condition).network
     drawn = list(reversed(network.densities))
     outcomes = prod(len(network.domain(variable.symbol)) for variable in drawn)
     if outcomes > MAX_OUTCOMES or not all(variable.proper and not variable.jointly for variable in drawn):
@@ -161,7 +165,7 @@ def _total(problem: Problem, condition: Expr) -> _Total:
 
 def _by_hand(problem: Problem, answers: dict[Row, Expr], formula: Expr) -> Iterator[Step]:
     request, width = problem.request, len(problem.open)
-    if len(problem.variables) > MAX_VARIABLES or len(answers) > MAX_ANSWERS:
+    if len(problem.variables) > MAX_VARIABLES or len(answers) > MAX_ANSWERS or problem.points:
         raise _TooLong
     weight, whole = request.weight, not problem.open and not request.targets
     if request.targets and weight != 1:

@@ -97,6 +97,10 @@ def _positions(counts: Counts) -> list[dict[Value, int]]:
     return [{to_value(value): position for position, value in enumerate(axis)} for axis in counts.axes]
 
 
+def domain_of(counts: Counts) -> Domain:
+    return list(_positions(counts)[-1])
+
+
 def of_function(
     scope: tuple[int, ...], domains: Sequence[Domain], outputs: list[Value], allowed: Domain
 ) -> Factor:

@@ -12,11 +12,11 @@ from bayes_sym.algebra.logic import cases
 from bayes_sym.algebra.nodes import Applied, Points
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
+from bayes_sym.inference.tables.admission import NotFinite, by_tables
 from bayes_sym.inference.tables.elimination import eliminate, plan_for, possibility, separate
 from bayes_sym.inference.tables.entries import Formulas, Numbers
 from bayes_sym.inference.tables.explanation import in_turn
 from bayes_sym.inference.tables.factors import Fault
-from bayes_sym.inference.tables.network import NotFinite
 from bayes_sym.inference.tables.problem import Problem, event, in_order
 from bayes_sym.inference.tables.table import Entry, Row, Table, contract, picker
 from bayes_sym.inference.tables.values import Value, is_formula, to_expr
@@ -28,10 +28,7 @@ MAX_TIES = 10_000
 def most_probable(request: Request) -> Derivation | None:
     """A value, a `Tuple` of them for several targets, or `Points` in a tie; `Cases` of those by the open
     conditions. None if the request is not one for tables, or the order depends on a parameter."""
-    try:
-        return _derive(Problem.of(request))
-    except NotFinite:
-        return None
+    return by_tables(request, lambda flat, _: _derive(Problem.of(flat)))
 
 
 def _derive(problem: Problem) -> Derivation:
@@ -40,7 +37,7 @@ def _derive(problem: Problem) -> Derivation:
     sought = set(network.scope(targets)) - conditions
     linked, apart = separate(network.factors, sought | conditions)
     rest = possibility(network, apart)
-    entries = Formulas() if any(factor.formulas for factor in linked) else Numbers()
+    entries = Formulas(network.names) if any(factor.formulas for factor in linked) else Numbers()
     hidden = {variable for factor in linked for variable in factor.scope} - sought - conditions
     order = plan_for(network, linked, entries, [hidden, sought]).order
 

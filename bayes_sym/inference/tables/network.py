@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, product, starmap
 from math import prod
 
@@ -12,6 +12,7 @@ from bayes_sym.algebra.logic import conjunction, conjuncts
 from bayes_sym.algebra.nodes import Applied, Binder, Equal, Indicator
 from bayes_sym.algebra.traversal import contains, free, rebuild
 from bayes_sym.inference.tables import factors
+from bayes_sym.inference.tables.admission import NotFinite
 from bayes_sym.inference.tables.factors import Domain, Factor
 from bayes_sym.inference.tables.order import Plan, check_rows
 from bayes_sym.inference.tables.table import Row, picker
@@ -19,22 +20,19 @@ from bayes_sym.inference.tables.values import (
     ASSOCIATIVE,
     Value,
     Values,
-    undefined,
     evaluate,
     is_formula,
     to_expr,
     to_value,
+    undefined,
 )
 from bayes_sym.model.conditional import Conditional
+from bayes_sym.model.domains import finite_values
 from bayes_sym.model.graph import Variable
 from bayes_sym.syntax.source import BayesSymError
 
 ROWS_PER_OPERAND = 32
 """An expression with more rows than this for each operand is split into partial results."""
-
-
-class NotFinite(Exception):
-    """The request is one for the general engine."""
 
 
 class Network:
@@ -45,8 +43,14 @@ class Network:
     """
 
     def __init__(
-        self, variables: Iterable[Variable], formulas: Mapping[Symbol, Expr], condition: Expr
+        self,
+        variables: Iterable[Variable],
+        formulas: Mapping[Symbol, Expr],
+        condition: Expr,
+        names: Iterator[Expr],
     ) -> None:
+        self.names = names
+        """For partial sums."""
         self.numbers: dict[Symbol, int] = {}
         self.symbols: list[Symbol] = []
         self.domains: list[Domain] = []
@@ -68,7 +72,7 @@ class Network:
             elif variable.definition is not None:
                 self.define(symbol, self.split(variable.definition), waiting.pop(frozenset([symbol]), []))
             else:
-                values = list(map(to_value, variable.values or ()))
+                values = self.reach(variable)
                 self.declare(symbol, self.allowed(symbol, values, waiting.pop(frozenset([symbol]), [])))
             if variable.density is not None and variable.jointly[:1] in ((), (symbol,)):
                 drawn.append(variable)
@@ -116,6 +120,17 @@ class Network:
         return domains
 
     # Variables
+
+    def reach(self, variable: Variable) -> Domain:
+        """Its values. Where its parents set its bounds, they follow from the parents' own."""
+        if isinstance(variable.density, Conditional):
+            return factors.domain_of(variable.density.counts)
+        values = variable.values
+        if values is None:
+            known = {parent: list(map(to_expr, self.domain(parent))) for parent in variable.parents}
+            if not (values := finite_values(variable.density, variable.symbol, known)):
+                raise NotFinite
+        return list(map(to_value, values))
 
     def allowed(self, symbol: Symbol, values: Domain, conditions: list[Expr]) -> Domain:
         """The values that meet conditions on this variable alone."""
@@ -201,7 +216,9 @@ class Network:
 
     # Factors
 
-    def tabulate(self, expr: Expr, error_at: Callable[[Values], BayesSymError], signed: bool = False) -> Factor:
+    def tabulate(
+        self, expr: Expr, error_at: Callable[[Values], BayesSymError], signed: bool = False
+    ) -> Factor:
         inputs = self.inputs(expr)
         return factors.of_values(
             self.scope(inputs),
@@ -227,7 +244,9 @@ class Network:
             raise NotFinite
 
         def error_at(values: Values) -> BayesSymError:
-            where = [Equal(symbol, to_expr(values[symbol])) for symbol in variable.parents if symbol in values]
+            where = [
+                Equal(symbol, to_expr(values[symbol])) for symbol in variable.parents if symbol in values
+            ]
             when = f"when {conjunction(*where)}" if where else "for some values of its parents"
             return BayesSymError(
                 f"{variable.symbol} has no valid distribution {when}",

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from sympy import Expr, S
+from sympy import Expr, S, Symbol, Tuple
 
 from bayes_sym.algebra.logic import cases, conjunction
-from bayes_sym.algebra.nodes import And, Indicator
+from bayes_sym.algebra.nodes import And, Equal, Explicit, Indicator
 from bayes_sym.families.family import Tabulated
 from bayes_sym.inference.request import Request
-from bayes_sym.inference.steps import Derivation
+from bayes_sym.inference.steps import Derivation, Phrase, Step
+from bayes_sym.inference.tables.admission import NotFinite, by_tables, is_finite
 from bayes_sym.inference.tables.elimination import Marginal, marginal, possibility, separate
 from bayes_sym.inference.tables.entries import quotient
 from bayes_sym.inference.tables.explanation import explain
 from bayes_sym.inference.tables.factors import Factor
-from bayes_sym.inference.tables.moments import termwise, weigh
-from bayes_sym.inference.tables.network import Network, NotFinite
+from bayes_sym.inference.tables.moments import termwise, weigh, written_matrix
+from bayes_sym.inference.tables.network import Network
 from bayes_sym.inference.tables.order import Plan
 from bayes_sym.inference.tables.problem import Problem, event, in_order
 from bayes_sym.inference.tables.table import Row
@@ -38,43 +40,45 @@ class Ratios(NamedTuple):
 
 def infer_finite(request: Request) -> Derivation | None:
     """The answer, or None if the request is not one for tables."""
-    try:
-        problem, ratios = _solve(request)
-        presumes = problem.presumes(ratios.totals, ratios.rest)
-        answers = _answers(problem, ratios)
-    except NotFinite:
-        return None
+    return by_tables(request, partial(_derive, has_plates=bool(request.graph.axes)))
+
+
+def _derive(request: Request, seen: dict[Symbol, Expr], has_plates: bool) -> Derivation:
+    if not request.weight.is_commutative:
+        return _of_matrix(request, seen)
+    if settled := [target for target in seen if is_finite(request.graph.variables[target])]:
+        outcome = Indicator(conjunction(*(Equal(target, seen[target]) for target in settled)))
+        targets = tuple(target for target in request.targets if target not in settled)
+        request = replace(request, targets=targets, weight=request.weight * outcome)
+    written_out = termwise(request)
+    problem = Problem.of(written_out or request, seen if has_plates else None)
+    if written_out:
+        ratios = _of_long_weight(problem)
+    elif problem.points or (_is_joint(request.weight) and not request.targets):
+        ratios = _of_joint_event(problem)
+    else:
+        ratios = _of_weight(problem)
+    presumes = problem.presumes(ratios.totals, ratios.rest)
+    rows = in_order(problem, [*problem.open, *problem.targets], ratios.tops)
+    answers = {row: quotient(ratios.tops[row], ratios.totals[row[: len(problem.open)]]) for row in rows}
     formula = _as_formula(problem, answers)
     steps = partial(explain, problem, answers, formula, ratios.network, ratios.plan)
     return Derivation(formula, steps, presumes=presumes)
 
 
-def joint_table(request: Request) -> dict[Row, Expr] | None:
-    """The masses that are not zero, by the values of the targets. No finite condition may be left open."""
-    try:
-        problem, ratios = _solve(request)
-        problem.presumes(ratios.totals, ratios.rest)
-        return {tuple(map(to_expr, row)): mass for row, mass in _answers(problem, ratios).items()}
-    except NotFinite:
-        return None
+def _is_joint(weight: Expr) -> bool:
+    return isinstance(weight, Indicator) and isinstance(weight.args[0], And)
 
 
-def _solve(request: Request) -> tuple[Problem, Ratios]:
-    weight = request.weight
-    if not weight.is_commutative:
+def _of_matrix(request: Request, seen: dict[Symbol, Expr]) -> Derivation:
+    """An expectation, entry by entry."""
+    if request.targets or (weight := written_matrix(request.weight)) is None:
         raise NotFinite
-    written_out = termwise(request)
-    problem = Problem.of(written_out or request)
-    if written_out:
-        return problem, _of_long_weight(problem)
-    if isinstance(weight, Indicator) and isinstance(weight.args[0], And) and not request.targets:
-        return problem, _of_joint_event(problem)
-    return problem, _of_weight(problem)
-
-
-def _answers(problem: Problem, ratios: Ratios) -> dict[Row, Expr]:
-    rows = in_order(problem, [*problem.open, *problem.request.targets], ratios.tops)
-    return {row: quotient(ratios.tops[row], ratios.totals[row[: len(problem.open)]]) for row in rows}
+    found = {entry: _derive(replace(request, weight=entry), seen, False) for row in weight for entry in row}
+    formula = Explicit(*(Tuple(*(found[entry].formula for entry in row)) for row in weight))
+    step = Step(request.query, "=", formula, Phrase("entry by entry, each value times its probability"))
+    presumes = dict.fromkeys(condition for part in found.values() for condition in part.presumes)
+    return Derivation(formula, lambda: [step], presumes=tuple(presumes))
 
 
 def _of_weight(problem: Problem) -> Ratios:
@@ -82,7 +86,7 @@ def _of_weight(problem: Problem) -> Ratios:
     network, weight = problem.network, problem.request.weight
     if len(network.inputs(weight)) > 1:
         weight = network.variable_for(weight)
-    symbols = [*problem.open, *problem.request.targets]
+    symbols = [*problem.open, *problem.targets]
     axes = [
         symbol for symbol in dict.fromkeys([*symbols, *network.inputs(weight)]) if symbol in network.numbers
     ]
@@ -106,36 +110,40 @@ def _of_weight(problem: Problem) -> Ratios:
 
 def _of_joint_event(problem: Problem) -> Ratios:
     """An event that fixes several variables cuts the network apart if it is taken as evidence."""
-    both = problem.about(conjunction(problem.request.weight.args[0], problem.evidence))
-    return _divide(_by_setting(both), _by_setting(problem.about(problem.evidence)), both.network)
+    weight = problem.request.weight
+    if weight != 1 and not isinstance(weight, Indicator):
+        raise NotFinite
+    both = problem.about(conjunction(*weight.args, problem.evidence))
+    return _divide(problem, _by_setting(both), _by_setting(problem.evidence_alone()), both.network)
 
 
 def _of_long_weight(problem: Problem) -> Ratios:
     above = _by_setting(problem, list(weigh(problem.network, problem.request.weight)))
-    return _divide(above, _by_setting(problem), problem.network)
+    return _divide(problem, above, _by_setting(problem), problem.network)
 
 
-def _divide(above: Marginal, below: Marginal, network: Network) -> Ratios:
+def _divide(problem: Problem, above: Marginal, below: Marginal, network: Network) -> Ratios:
     totals = {row: times(mass, above.denominator) for row, mass in below.rows.items()}
-    tops = {row: times(above.rows.get(row, 0), below.denominator) for row in totals}
+    rows = above.rows if problem.targets else totals
+    tops = {row: times(above.rows.get(row, 0), below.denominator) for row in rows}
     return Ratios(tops, totals, 1, network, above.plan)
 
 
 def _by_setting(problem: Problem, more: Sequence[Factor] = ()) -> Marginal:
-    """The total of the network's factors and some more, for each row of the open conditions."""
-    network = problem.network
-    axes = [symbol for symbol in problem.open if symbol in network.numbers]
+    """The total of the network's factors and some more, for each row of the open conditions and targets."""
+    network, symbols = problem.network, [*problem.open, *problem.targets]
+    axes = [symbol for symbol in dict.fromkeys(symbols) if symbol in network.numbers]
     found = marginal(network, [*network.factors, *more], network.scope(axes))
-    key_at = network.spread(axes, problem.open)
+    key_at = network.spread(axes, symbols)
     return found._replace(rows={key_at(row): mass for row, mass in found.rows.items()})
 
 
 def _as_formula(problem: Problem, answers: dict[Row, Expr]) -> Expr:
     request = problem.request
-    if problem.open or len(request.targets) != 1:
-        symbols = [*problem.open, *request.targets]
+    if problem.open or problem.points or len(problem.targets) != 1:
+        symbols = [*problem.open, *problem.targets]
         return cases((event(symbols, row), answer) for row, answer in answers.items())
-    (target,) = request.targets
+    (target,) = problem.targets
     values = request.graph.variables[target].values or [to_expr(value) for (value,) in answers]
     return Tabulated(
         target, *(part for value in values for part in (value, answers.get((to_value(value),), S.Zero)))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from math import prod
 
 from sympy import Expr, Symbol
@@ -13,7 +14,8 @@ from bayes_sym.algebra.logic import conjunction, disjunction
 from bayes_sym.algebra.nodes import TRUE, Equal, Label, Less, Unequal
 from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.inference.request import Request
-from bayes_sym.inference.tables.network import Network, NotFinite
+from bayes_sym.inference.tables.admission import NotFinite, is_finite
+from bayes_sym.inference.tables.network import Network
 from bayes_sym.inference.tables.table import Row
 from bayes_sym.inference.tables.values import UNDEFINED, Value, is_formula, to_expr, to_value, undefined
 from bayes_sym.model.graph import Variable
@@ -33,47 +35,68 @@ class Problem:
     open: list[Symbol]
     """The observed variables whose values the answer runs through."""
     evidence: Expr
+    targets: list[Symbol]
+    """Those whose values the answer runs through."""
+    points: dict[Symbol, Expr]
+    """The other targets, which are among the `formulas`: the answer is their density at these values."""
+    names: Iterator[Expr]
 
     @classmethod
-    def of(cls, request: Request) -> Problem:
-        variables, given = request.relevant, request.given
-        for variable in variables:
-            finite = variable.values is not None or variable.definition is not None
-            known = variable.symbol in given and variable.symbol not in request.targets
-            if variable.plates or not (finite or known) or (variable.parents and not variable.proper):
-                raise NotFinite
-            if not variable.symbol.is_commutative and not known:
-                raise NotFinite
-        by_symbol = request.graph.variables
+    def of(cls, request: Request, seen: Mapping[Symbol, Expr] | None = None) -> Problem:
+        """With `seen`, the values of some targets, a target may be a point."""
+        variables, given, by_symbol = request.relevant, request.given, request.graph.variables
         if not all(target in by_symbol for target in request.targets):
             raise NotFinite
-        if all(variable.values is None and variable.definition is None for variable in variables):
+        points = {} if seen is None else _points(request, seen)
+        others = {variable.symbol for variable in variables if not is_finite(variable)}
+        if len(others) == len(variables) or not others <= points.keys() | (given.keys() - request.targets):
+            raise NotFinite
+        if any(variable.plates or (variable.parents and not variable.proper) for variable in variables):
             raise NotFinite
 
         left_open = [by_symbol[symbol] for symbol, value in given.items() if value == symbol]
         listed = prod(len(variable.values or [0]) for variable in left_open) <= MAX_OPEN_ROWS
-        formulas, axes, conditions = {}, [], []
+        formulas, axes, conditions = dict(points), [], []
         for symbol, value in given.items():
-            variable = by_symbol[symbol]
-            if variable.definition is None and (variable.values is None or (value == symbol and not listed)):
+            if symbol in others or (value == symbol and not listed and by_symbol[symbol].definition is None):
                 formulas[symbol] = value
             elif value == symbol:
                 axes.append(symbol)
             else:
                 conditions.append(Equal(symbol, value))
-        problem = cls(request, variables, formulas, axes, conjunction(*conditions, request.event))
+        targets = [target for target in request.targets if target not in points]
+        names = (Label(name) for n in count(1) if (name := f"S_{n}") not in request.graph.names)
+        problem = cls(
+            request,
+            variables,
+            formulas,
+            axes,
+            conjunction(*conditions, request.event),
+            targets,
+            points,
+            names,
+        )
         problem.check_labels(problem.evidence, request.weight)
         return problem
 
     @cached_property
     def network(self) -> Network:
-        return Network(self.variables, self.formulas, self.evidence)
+        return Network(self.variables, self.formulas, self.evidence, self.names)
 
     def about(self, condition: Expr) -> Problem:
         """The same observations with another condition, and only the variables that these depend on."""
         improper = [variable.symbol for variable in self.variables if not variable.proper]
-        variables = self.request.graph.ancestors([*free(condition), *self.formulas, *self.open, *improper])
+        variables = self.request.graph.ancestors(
+            [*free(condition), *self.formulas, *self.open, *self.targets, *improper]
+        )
         return replace(self, variables=variables, evidence=condition)
+
+    def evidence_alone(self) -> Problem:
+        formulas = {symbol: value for symbol, value in self.formulas.items() if symbol not in self.points}
+        alone = replace(self, formulas=formulas, targets=[], points={}).about(self.evidence)
+        if not all(variable.symbol in formulas or is_finite(variable) for variable in alone.variables):
+            raise NotFinite
+        return alone
 
     @property
     def is_normalised(self) -> bool:
@@ -117,6 +140,18 @@ class Problem:
             rows = (conjunction(event(self.open, row), _positive(total)) for row, total in totals.items())
             conditions = [disjunction(*rows)]
         return tuple(condition for condition in (*conditions, _positive(rest)) if condition != TRUE)
+
+
+def _points(request: Request, seen: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """The targets that are continuous; or all the drawn ones, if a table of them would be too long."""
+    drawn = [
+        variable
+        for variable in map(request.graph.variables.__getitem__, request.targets)
+        if variable.density is not None and variable.symbol not in request.given
+    ]
+    if prod(len(variable.values or [0]) for variable in drawn) <= MAX_ANSWER_ROWS:
+        drawn = [variable for variable in drawn if not is_finite(variable)]
+    return {variable.symbol: seen.get(variable.symbol, variable.symbol) for variable in drawn}
 
 
 def _positive(value: Value) -> Expr:

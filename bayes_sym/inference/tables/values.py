@@ -213,6 +213,18 @@ def _choice(expr: nodes.Cases, values: Values) -> Value:
     return nodes.Cases(*undecided) if undecided else 0
 
 
+def _entry(expr: nodes.Element, values: Values) -> Value:
+    """Of a list, which is not built anew for each row."""
+    base = expr.base.definition if isinstance(expr.base, nodes.Named) else expr.base
+    place = [evaluate(index, values) for index in expr.indices]
+    if not isinstance(base, nodes.Explicit) or any(map(is_formula, place)):
+        return _settle(_filled(expr, values))
+    row, column = (*place, 1)[:2] if len(base.args) > 1 else (1, *place)[-2:]
+    if row not in range(1, len(base.args) + 1) or column not in range(1, len(base.args[0]) + 1):
+        return UNDEFINED
+    return evaluate(base.args[int(row) - 1][int(column) - 1], values)
+
+
 def _look_up(expr: Tabulated, values: Values) -> Value:
     point = evaluate(expr.point, values)
     if is_formula(point):
@@ -266,6 +278,7 @@ _RULES: dict[type[Expr], Callable[[Any, Values], Value]] = {
     nodes.And: _connect,
     nodes.Or: _connect,
     nodes.Cases: _choice,
+    nodes.Element: _entry,
     Tabulated: _look_up,
     Distribution: _density,
 }

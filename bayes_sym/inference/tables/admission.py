@@ -1,0 +1,83 @@
+"""Which requests are for tables, and their way there: plates are unrolled and observed values looked up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf, prod
+
+from sympy import Expr, Symbol
+
+from bayes_sym.algebra.nodes import Explicit, Whole
+from bayes_sym.algebra.solving import is_bound
+from bayes_sym.algebra.traversal import free
+from bayes_sym.families.family import Tabulated
+from bayes_sym.inference.request import Request
+from bayes_sym.inference.steps import Derivation
+from bayes_sym.inference.unrolling import unrolled
+from bayes_sym.model.domains import branches, own_support
+from bayes_sym.model.graph import Variable
+from bayes_sym.model.unroll import chained
+
+MAX_FINITE_DATA = 1000
+MAX_OTHER_DATA = 12
+"""Longer plates that are observed throughout are better served by sums of statistics."""
+
+
+class NotFinite(Exception):
+    """The request is one for the general engine."""
+
+
+def is_finite(variable: Variable) -> bool:
+    """Whether it has finitely many values if its parents have."""
+    if variable.values is not None or variable.density is None:
+        return variable.symbol.is_commutative is True
+    point = variable.member
+    for _, part in branches(variable.density, point):
+        conditions = own_support(part)
+        sides = {bound.args[0] == point for bound in conditions if is_bound(bound, point)}
+        if not (isinstance(part, Tabulated) or (Whole(point) in conditions and len(sides) == 2)):
+            return False
+    return True
+
+
+def by_tables(
+    request: Request, derive: Callable[[Request, dict[Symbol, Expr]], Derivation]
+) -> Derivation | None:
+    """`derive` gets a request with no plates, and the values at which to take some of its targets."""
+    graph = request.graph
+    try:
+        if not graph.axes and not graph.observed:
+            return derive(request, {})
+        if not _is_promising(request) or (flat := unrolled(request)) is None:
+            return None
+        return flat.restore(derive(flat.request, flat.seen))
+    except NotFinite:
+        return None
+
+
+def _is_promising(request: Request) -> bool:
+    """Told from the plates, before any is unrolled."""
+    graph = request.graph
+    given = frozenset().union(*map(free, request.given))
+    variables = graph.ancestors(request.asked | request.evidence | given)
+    others = {variable.symbol for variable in variables if not is_finite(variable)}
+    if len(others) == len(variables):
+        return False
+    if any(variable.symbol in chained(graph) for variable in variables):
+        return others <= given.union(*map(free, request.targets))
+    plated = [variable for variable in variables if variable.plates]
+    if all(variable.density is not None and variable.symbol in request.given for variable in plated):
+        for variable in plated:
+            if _count(variable, request) > (MAX_OTHER_DATA if variable.symbol in others else MAX_FINITE_DATA):
+                return False
+    return others <= given
+
+
+def _count(variable: Variable, request: Request) -> float:
+    size = prod(plate.size for plate in variable.plates)
+    value = request.given[variable.symbol]
+    if isinstance(value, Expr) and value == variable.symbol:
+        value = request.graph.observed.get(value)
+    if isinstance(value, Explicit):
+        return len(value.args) * len(value.args[0])
+    return int(size) if size.is_Integer else len(value) if hasattr(value, "__len__") else inf
