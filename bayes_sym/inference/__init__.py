@@ -1,1 +1,17 @@
-"""Factors, elimination rules, recognition and tables."""
+"""Every query is elimination: over tables where all is finite, and over formulas otherwise."""
+
+from __future__ import annotations
+
+from bayes_sym.inference.request import Request
+from bayes_sym.inference.steps import Derivation
+
+
+def infer(request: Request) -> Derivation:
+    """The answer, with the values of what is given in it."""
+    from bayes_sym.inference.tables import infer_finite
+
+    if (derivation := infer_finite(request)) is not None:
+        return derivation
+    from bayes_sym.inference.symbolic import infer_symbolic
+
+    return infer_symbolic(request)

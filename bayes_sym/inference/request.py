@@ -7,9 +7,14 @@ from dataclasses import dataclass, field
 
 from sympy import Expr, S, Symbol
 
-from bayes_sym.algebra.nodes import TRUE
+from bayes_sym.algebra.nodes import TRUE, Element
 from bayes_sym.algebra.traversal import free
 from bayes_sym.model.graph import Graph, Variable
+
+
+def owner(part: Expr) -> Expr:
+    """The name that a member, a slice or an entry belongs to."""
+    return part.base if isinstance(part, Element) else part
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,9 @@ class Request:
     targets: tuple[Expr, ...] = ()
     """Variables, whole plates, or members such as `mu[k]`."""
     weight: Expr = S.One
-    given: Mapping[Symbol, Expr] = field(default_factory=dict)
-    """The observed variables with their values. One whose value is left open maps to itself."""
+    given: Mapping[Expr, Expr] = field(default_factory=dict)
+    """The observed variables, members or slices with their values; a list is a `Tuple`. One whose value is
+    left open, or is a list in `graph.observed`, maps to itself."""
     event: Expr = TRUE
     """The rest of the evidence, as a condition."""
 
@@ -37,7 +43,7 @@ class Request:
 
     @property
     def evidence(self) -> frozenset[Symbol]:
-        return frozenset(self.graph.variables.keys() & (free(self.event) | self.given.keys()))
+        return frozenset(self.graph.variables.keys() & free(self.event).union(*map(free, self.given)))
 
     @property
     def relevant(self) -> list[Variable]:

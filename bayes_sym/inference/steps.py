@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,3 +57,18 @@ class Derivation:
     @cached_property
     def steps(self) -> list[Step]:
         return list(self.explain())
+
+
+def merged(derivations: Iterable[Iterable[Step]]) -> Iterator[Step]:
+    """One after the other, without the chains that an earlier one has shown."""
+    shown = set()
+    for steps in derivations:
+        chains: list[list[Step]] = []
+        for step in steps:
+            if step.left is not None or not chains:
+                chains.append([])
+            chains[-1].append(step)
+        for chain in chains:
+            if (key := tuple((step.left, step.right) for step in chain)) not in shown:
+                shown.add(key)
+                yield from chain

@@ -102,6 +102,8 @@ def read_case(statement: tree.Draw, name: str, plates: Sequence[Plate], scope: S
                 guards.append(lowering.condition(part))
         density = _density(statement.distribution, points, declared, lowering)
     guard = None if None in guards else substitute(conjunction(*guards), renaming)
+    indices = [plate.variable for plate in plates]
+    renaming |= {point: Element(point.base, *indices) for point in points if plates}
     return Case(statement, members, guard, substitute(density, renaming), tuple(declared))
 
 

@@ -1,0 +1,2 @@
+def normalised(graph):
+    return graph

@@ -1,0 +1,140 @@
+"""Formulas over queries: each query is derived once, and its answer takes its place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+
+from sympy import Add, Expr, Mul
+
+from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.nodes import Applied, Integral, Product, Sum
+from bayes_sym.algebra.sums import members
+from bayes_sym.algebra.traversal import contains, free, rebuild, walk
+from bayes_sym.inference import infer
+from bayes_sym.inference.observing import observations, observe
+from bayes_sym.inference.request import Request
+from bayes_sym.inference.steps import Derivation, Phrase
+from bayes_sym.model.graph import Graph
+from bayes_sym.queries.reading import DECISIONS, ESTIMATES, MOMENTS, QUANTILES, Query, Reading
+from bayes_sym.queries.requests import asking, conditioned
+from bayes_sym.syntax.source import located
+from bayes_sym.syntax.tree import Tree
+
+_MODULES = {
+    **dict.fromkeys(MOMENTS, "moments"),
+    **dict.fromkeys(QUANTILES, "quantiles"),
+    **dict.fromkeys(ESTIMATES, "estimates"),
+}
+
+
+def derive(graph: Graph, query: Applied) -> Derivation:
+    """One query, with the observed values of the variables that it names."""
+    name, values = query.name, {}
+    if name in ("p", "P"):
+        request, values = asking(graph, query)
+        derivation = _with_density_note(infer(request), request, values)
+    elif name in DECISIONS:
+        from bayes_sym.queries.decisions import decision
+
+        request, values = asking(graph, query)
+        derivation = decision(name, request)
+    elif name == "independent":
+        from bayes_sym.queries.independence import independent
+
+        return independent(graph, query)
+    elif name == "is_density":
+        from bayes_sym.queries.densities import is_density
+
+        return is_density(graph, query)
+    else:
+        conditions = query.given[: len(query.given) - QUANTILES.get(name, 0)]
+        request, values = conditioned(graph, query, conditions)
+        answer: Callable[[Request], Derivation] = import_module(f"bayes_sym.queries.{_MODULES[name]}").answer
+        derivation = answer(request)
+    values = {s: value for s, value in request.given.items() if value is not s} | values
+    return observe(derivation, graph, observations(graph, free(query) if graph.observed else ()) | values)
+
+
+def _with_density_note(derivation: Derivation, request: Request, values: dict[Expr, Expr]) -> Derivation:
+    variables = request.graph.variables
+    points = [t for t in request.targets if t in values and t in variables and not variables[t].discrete]
+    if request.query.name != "P" or not points:
+        return derivation
+    note = Phrase(
+        "{} is continuous: this is its density there, and any one value has probability 0", points[0]
+    )
+    return replace(derivation, notes=(*derivation.notes, note))
+
+
+class Queries:
+    """The queries of one statement."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.reading = graph, Reading(graph)
+        self.answers: dict[Expr, Derivation] = {}
+
+    @property
+    def derivations(self) -> list[Derivation]:
+        return list(self.answers.values())
+
+    @property
+    def needs(self) -> tuple[Expr, ...]:
+        return conjuncts(*(need for derivation in self.answers.values() for need in derivation.needs))
+
+    @property
+    def presumes(self) -> tuple[Expr, ...]:
+        return conjuncts(*(part for derivation in self.answers.values() for part in derivation.presumes))
+
+    def read(self, written: Tree) -> Expr:
+        """The formula with its queries still unanswered."""
+        self.reading.admit_indices(written)
+        return self.reading.value(written)
+
+    def request(self, written: Tree) -> Request:
+        """What `p(...)` asks, without running it."""
+        return asking(self.graph, self.read(written)).request
+
+    def value(self, written: Tree) -> Expr:
+        """The formula with its queries answered, and the observed values in it."""
+        with located(written.span):
+            query = self.read(written)
+            return self.with_values(Derivation(self.resolve(query)), query).formula
+
+    def with_values(self, derivation: Derivation, query: Expr) -> Derivation:
+        if isinstance(query, Query):
+            return derivation
+        return observe(derivation, self.graph, observations(self.graph, free(query)))
+
+    def resolve(self, expr: Expr) -> Expr:
+        if isinstance(expr, Query):
+            if expr not in self.answers:
+                inner = rebuild(expr, [self._inside(part) for part in expr.args])
+                self.answers[expr] = derive(self.graph, inner)
+            return self.answers[expr].formula
+        if not contains(expr, (Applied, Integral, Sum)):
+            return expr
+        if (
+            isinstance(expr, (Sum, Product))
+            and contains(expr, Query)
+            and (written := members(expr.body, expr.plate)) is not None
+        ):
+            return (Add if isinstance(expr, Sum) else Mul)(*map(self.resolve, written))
+        asks = contains(expr, Query)
+        expr = rebuild(expr, [self.resolve(part) for part in expr.args])
+        is_series = isinstance(expr, Sum) and (asks or expr.plate.size.is_infinite)
+        if (
+            is_series
+            or isinstance(expr, Integral)
+            or (isinstance(expr, Applied) and expr.name in ("diff", "limit"))
+        ):
+            from bayes_sym.queries.calculus import carried_out
+
+            self.answers[expr] = carried_out(expr, self.graph, self.needs + self.presumes)
+            return self.answers[expr].formula
+        return expr
+
+    def _inside(self, part: Expr) -> Expr:
+        """Queries nest, as in `Var[E[y | x]]`; the inner answer is a formula in `x`."""
+        return self.resolve(part) if any(isinstance(inner, Query) for inner in walk(part)) else part
