@@ -11,6 +11,7 @@ from bayes_sym.api.files import save
 from bayes_sym.api.limits import within_limits
 from bayes_sym.model.build import build
 from bayes_sym.model.graph import Graph
+from bayes_sym.queries.answer import answer, prepare
 from bayes_sym.render import formats
 from bayes_sym.render.blocks import Picture
 from bayes_sym.render.formula import plain
@@ -24,11 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bayes_sym.verify.claim import Claim
-
-try:
-    from bayes_sym.queries.answer import answer, prepare
-except ModuleNotFoundError:
-    prepare = lambda graph: graph
 
 Data = Mapping[str, Any] | str | Path
 """Values by name (a dict or a pandas DataFrame), or the path of a CSV file."""
