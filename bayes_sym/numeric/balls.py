@@ -45,7 +45,8 @@ _FUNCTIONS: dict[type, Callable[..., arb]] = {
         for name in ["exp", "log", "erf", "erfc", "sin", "cos", "tan", "asin", "acos", "atan"]
     },
     **{
-        getattr(sympy, name): getattr(arb, name) for name in ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erfinv"]
+        getattr(sympy, name): getattr(arb, name)
+        for name in ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erfinv"]
     },
     sympy.floor: arb.floor,
     sympy.ceiling: arb.ceil,

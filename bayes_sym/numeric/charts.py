@@ -95,7 +95,11 @@ def peaks(function: Callable[[arb], Value], chart: Chart, hints: Iterable[arb] =
             samples.insert(len(samples) if end else 0, (u, magnitude(function(u))))
     triples = zip(samples, samples[1:], samples[2:], strict=False)
     found = [_climb(function, *triple) for triple in triples if triple[0][1] < triple[1][1] >= triple[2][1]]
-    found += [Peak(samples[end][0], arb(1), samples[end][1]) for end, inner in ((0, 1), (-1, -2)) if samples[end][1] > samples[inner][1]]
+    found += [
+        Peak(samples[end][0], arb(1), samples[end][1])
+        for end, inner in ((0, 1), (-1, -2))
+        if samples[end][1] > samples[inner][1]
+    ]
     least = max((peak.mass for peak in found), default=arb(0)) * arb(2) ** -(ctx.prec + 16)
     return sorted((peak for peak in found if peak.mass > least), key=lambda peak: peak.u)
 

@@ -126,7 +126,27 @@ _BINDERS: dict[type, Any] = {nodes.Sum: Sum, nodes.Product: sympy.Product, nodes
 _LAMBDAS: dict[type, Any] = {nodes.Root: Root, nodes.Greatest: Greatest, nodes.Least: Least}
 _SHARED = tuple(
     getattr(sympy, name)
-    for name in ["exp", "log", "erf", "erfc", "erfinv", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "floor", "ceiling"]
+    for name in [
+        "exp",
+        "log",
+        "erf",
+        "erfc",
+        "erfinv",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asinh",
+        "acosh",
+        "atanh",
+        "floor",
+        "ceiling",
+    ]
 )
 MAX_EAGER = 1000
 """SymPy multiplies out a factorial or a power as it is built; one with a larger argument is built unevaluated."""

@@ -54,8 +54,12 @@ def _under(expr: Binder, index: Symbol, seen: set[Expr]) -> Iterator[Landmark]:
             yield kind, formula, plates
         elif isinstance(expr, (nodes.Integral, nodes.Root)):
             # An inner integral bends where one of its own kinks crosses one of its ends.
-            moved = [substitute(formula, {plate.variable: end}) for end in finite if kind == KINK and not plates]
-            yield from ((kind, own, ()) for own in moved if index in free(own) and not own.has(S.ComplexInfinity))
+            moved = [
+                substitute(formula, {plate.variable: end}) for end in finite if kind == KINK and not plates
+            ]
+            yield from (
+                (kind, own, ()) for own in moved if index in free(own) and not own.has(S.ComplexInfinity)
+            )
         elif len(finite) == 2 and index not in free(plate.size):
             yield kind, formula, (plate, *plates)
 
@@ -76,7 +80,9 @@ def _own(expr: Expr, index: Symbol) -> Iterator[tuple[str, Expr]]:
 def _is_bump(term: Expr, index: Symbol) -> bool:
     curved = [part for part in walk(term) if (part.is_Pow or isinstance(part, exp)) and index in free(part)]
     mild = [p for p in curved if p.is_Pow and p.exp.is_Integer and 0 < p.exp < 8]
-    return len(curved) > len(mild) and not (len(curved) == 1 and is_affine(curved[0].args[-1] if isinstance(curved[0], exp) else curved[0], index))
+    return len(curved) > len(mild) and not (
+        len(curved) == 1 and is_affine(curved[0].args[-1] if isinstance(curved[0], exp) else curved[0], index)
+    )
 
 
 @lru_cache(CACHE_SIZE)

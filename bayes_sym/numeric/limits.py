@@ -11,7 +11,17 @@ from sympy import Expr, S
 
 from bayes_sym.algebra.nodes import Binder, Element, Plate, Plus, Root, Sum, shape
 from bayes_sym.algebra.traversal import free, substitute, walk
-from bayes_sym.numeric.arithmetic import INFINITY, MINUS_INFINITY, ONE, ZERO, Arithmetic, Limit, Undefined, is_infinite, is_whole
+from bayes_sym.numeric.arithmetic import (
+    INFINITY,
+    MINUS_INFINITY,
+    ONE,
+    ZERO,
+    Arithmetic,
+    Limit,
+    Undefined,
+    is_infinite,
+    is_whole,
+)
 from bayes_sym.numeric.charts import Chart, Function, centre, peaks
 from bayes_sym.numeric.landmarks import CENTRE, COMPONENT, KINK, is_affine, landmarks
 from bayes_sym.numeric.quadrature import Diverges, integrate, weighted
@@ -28,7 +38,9 @@ def solve_limit(limit: Limit, arithmetic: Arithmetic) -> Value:
     if size := shape(node.body):
         height, width = (int(limit.function(length)(ZERO).p) for length in size)
         places = [[(S(row + 1), S(column + 1)) for column in range(width)] for row in range(height)]
-        return arb_mat([[_scalar(limit, Element(Plus(node.body), *at), arithmetic) for at in row] for row in places])
+        return arb_mat(
+            [[_scalar(limit, Element(Plus(node.body), *at), arithmetic) for at in row] for row in places]
+        )
     return _scalar(limit, node.body, arithmetic)
 
 
@@ -54,9 +66,14 @@ def _scalar(limit: Limit, body: Expr, arithmetic: Arithmetic) -> Value:
 def _series(limit: Limit, function: Function) -> arb:
     low, high = limit.low, limit.high
     found = _places(limit, Chart(low, high), (KINK, CENTRE))
-    hints = [int(centre(point).floor()) + step for own in found.values() for point in own for step in (-1, 0, 1)]
+    hints = [
+        int(centre(point).floor()) + step for own in found.values() for point in own for step in (-1, 0, 1)
+    ]
     # A far term is costly when it holds a sum as long as its index.
-    nested = any(isinstance(part, Binder) and limit.node.index in free(part.plate.size) for part in walk(limit.node.body))
+    nested = any(
+        isinstance(part, Binder) and limit.node.index in free(part.plate.size)
+        for part in walk(limit.node.body)
+    )
 
     def run(start: int, step: int, length: int | None) -> arb:
         def term(position: int) -> arb:
@@ -71,7 +88,9 @@ def _series(limit: Limit, function: Function) -> arb:
     return run(0, 1, None) + run(-1, -1, None) if high is INFINITY else run(int(high.p), -1, None)
 
 
-def _places(limit: Limit, chart: Chart, kinds: tuple[str, ...] = tuple(MAX_LANDMARKS)) -> dict[str, list[Value]]:
+def _places(
+    limit: Limit, chart: Chart, kinds: tuple[str, ...] = tuple(MAX_LANDMARKS)
+) -> dict[str, list[Value]]:
     found: dict[str, list[Value]] = {kind: [] for kind in kinds}
     index = limit.node.index
     for kind, formula, plates in landmarks(limit.node.body, index):
@@ -91,7 +110,9 @@ def _members(limit: Limit, formula: Expr, plates: tuple[Plate, ...]) -> Iterator
     first, last = (limit.function(end)(ZERO) for end in ends)
     for position in range(int(first.p), int(last.p) + 1) if is_whole(first) and is_whole(last) else ():
         at = {index: S(position)}
-        inner = tuple(Plate(own.variable, substitute(own.low, at), substitute(own.high, at)) for own in others)
+        inner = tuple(
+            Plate(own.variable, substitute(own.low, at), substitute(own.high, at)) for own in others
+        )
         yield from _members(limit, substitute(formula, at), inner)
 
 

@@ -61,7 +61,11 @@ def integrate(function: Function, ends: Sequence[Value], hints: Sequence[Value])
         results = [own for own in results if own is not worst]
         _, chart, found = worst
         top = max(found, key=lambda peak: peak.mass)
-        middle = centre(chart(top.u if top.width < 0.1 or is_infinite(chart.low) or is_infinite(chart.high) else arb(0))[0])
+        middle = centre(
+            chart(top.u if top.width < 0.1 or is_infinite(chart.low) or is_infinite(chart.high) else arb(0))[
+                0
+            ]
+        )
         for half in (_surveyed(function, chart.low, middle), _surveyed(function, middle, chart.high)):
             results.append((_trapezoid(function, *half, floor), *half))
     return sum((value for (value, _), _, _ in results), arb(0))
@@ -99,7 +103,10 @@ def _trapezoid(function: Function, chart: Chart, found: list[Peak], floor: arb) 
             terms.append(term(side * position, 1))
             if not terms[-1].is_finite():
                 return arb.nan(), False
-            if abs(terms[-1].mid()) < negligible.max(terms[-1].rad()) and _node(position, 1, ctx.prec)[0] > beyond:
+            if (
+                abs(terms[-1].mid()) < negligible.max(terms[-1].rad())
+                and _node(position, 1, ctx.prec)[0] > beyond
+            ):
                 break
         reach.append(side * position)
     scale = (sum(map(abs, terms), arb(0)) / 2).max(floor).mid()

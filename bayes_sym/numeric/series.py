@@ -54,8 +54,13 @@ def sum_series(term: Terms, length: int | None, hints: Iterable[int], horizon: i
 
 
 def _peaks(term: Terms, end: int, hints: Iterable[int], horizon: int) -> list[tuple[int, arb]]:
-    coarse = {*range(8), *(int(2 ** (step / 2)) + odd for step in range(6, 2 * horizon.bit_length()) for odd in (0, 1))}
-    places = sorted(place for place in {*coarse, *hints, end - 1 if end < FARTHEST_TERM else 0} if 0 <= place < end)
+    coarse = {
+        *range(8),
+        *(int(2 ** (step / 2)) + odd for step in range(6, 2 * horizon.bit_length()) for odd in (0, 1)),
+    }
+    places = sorted(
+        place for place in {*coarse, *hints, end - 1 if end < FARTHEST_TERM else 0} if 0 <= place < end
+    )
     samples = [(place, size) for place in places if (size := magnitude(term(place))) > 0]
     while samples and samples[-1][0] >= places[-2:][0] and samples[-1][1] >= samples[-3:][0][1]:
         if (place := 2 * samples[-1][0] + 1) >= end:
@@ -65,7 +70,9 @@ def _peaks(term: Terms, end: int, hints: Iterable[int], horizon: int) -> list[tu
         samples.append((place, magnitude(term(place))))
     padded = [(-1, arb(0)), *samples, (min(end, 2 * samples[-1][0] + 2), arb(0))] if samples else []
     triples = zip(padded, padded[1:], padded[2:], strict=False)
-    return [_climb(term, left[0], top, right[0]) for left, top, right in triples if left[1] < top[1] >= right[1]]
+    return [
+        _climb(term, left[0], top, right[0]) for left, top, right in triples if left[1] < top[1] >= right[1]
+    ]
 
 
 def _climb(term: Terms, left: int, top: tuple[int, arb], right: int) -> tuple[int, arb]:

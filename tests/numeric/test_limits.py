@@ -68,7 +68,10 @@ KNOWN = {
     "inner singularity": (integral(1 / sqrt(Abs(x - 1)), 0, 2), 4),
     "large counts": (integral(x**5000 * (1 - x) ** 9000, 0, 1), 1 / (14001 * sympy.binomial(14000, 5000))),
     "kink": (integral(exp(-Abs(x - Rational(7, 3)))), 2),
-    "window": (integral(Indicator(Less(S(100), x)) * Indicator(Less(x, Rational(100001, 1000)))), S(1) / 1000),
+    "window": (
+        integral(Indicator(Less(S(100), x)) * Indicator(Less(x, Rational(100001, 1000)))),
+        S(1) / 1000,
+    ),
     "curved kink": (integral(Max(S(0), 2 - x**2)), 8 * sqrt(2) / 3),
     "overlap": (integral(Min(normal(-1, 1), normal(1, 1))), sympy.erfc(1 / sqrt(2))),
     "cases": (integral(Cases(Less(S(0), x), log(x) * exp(-x))), -S.EulerGamma),
@@ -130,7 +133,9 @@ def test_kinks_from_data():
     data = list(range(30))
     body = Product(exp(-Abs(Element(t, n) - x) / 30), n, S(1), S(30))
     with mpmath.workdps(20):
-        wanted = mpmath.quad(lambda m: mpmath.exp(-sum(abs(d - m) for d in data) / 30), [-mpmath.inf, *data, mpmath.inf])
+        wanted = mpmath.quad(
+            lambda m: mpmath.exp(-sum(abs(d - m) for d in data) / 30), [-mpmath.inf, *data, mpmath.inf]
+        )
     assert float(exact(integral(body), read_values({t: data}))) == pytest.approx(float(wanted), rel=1e-12)
 
 
