@@ -1,8 +1,8 @@
-"""A request about plates of a concrete size as one about their members, and its answer in the model's terms."""
+"""A request about plates as one about their members, and its answer in the model's terms."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,22 +27,8 @@ class Unrolled:
     """The targets that have observed values."""
 
     def restore(self, derivation: Derivation) -> Derivation:
-        def phrase(own: Phrase) -> Phrase:
-            return Phrase(own.template, *map(self.formula, own.formulas))
-
-        def steps() -> Iterator[Step]:
-            for step in derivation.steps:
-                left = None if step.left is None else self.formula(step.left)
-                yield Step(left, step.relation, self.formula(step.right), step.reason and phrase(step.reason))
-
-        return replace(
-            derivation,
-            formula=self.formula(derivation.formula),
-            explain=steps,
-            needs=tuple(map(self.formula, derivation.needs)),
-            presumes=(*map(self.formula, derivation.presumes), *self._long_enough()),
-            notes=tuple(map(phrase, derivation.notes)),
-        )
+        restored = restated(derivation, self.formula)
+        return replace(restored, presumes=(*restored.presumes, *self._long_enough()))
 
     def formula(self, expr: Expr) -> Expr:
         elements = self.plates.members.elements
@@ -71,6 +57,29 @@ class Unrolled:
                 end = members.variables[element.base].plates[0].high
                 last[end] = max(last.get(end, element.indices[0]), element.indices[0])
         return (AtMost(index, end) for end, index in last.items())
+
+
+def restated(derivation: Derivation, formula: Callable[[Expr], Expr]) -> Derivation:
+    """With each of its formulas put in other terms."""
+
+    def phrase(own: Phrase) -> Phrase:
+        return Phrase(own.template, *map(formula, own.formulas))
+
+    def steps() -> Iterator[Step]:
+        for step in derivation.steps:
+            left = None if step.left is None else formula(step.left)
+            yield Step(left, step.relation, formula(step.right), step.reason and phrase(step.reason))
+
+    needs, presumes = (tuple(map(formula, own)) for own in (derivation.needs, derivation.presumes))
+    notes = tuple(map(phrase, derivation.notes))
+    return replace(
+        derivation,
+        formula=formula(derivation.formula),
+        explain=steps,
+        needs=needs,
+        presumes=presumes,
+        notes=notes,
+    )
 
 
 def unrolled(request: Request) -> Unrolled | None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
@@ -15,6 +15,8 @@ from sympy import Expr, Rational, Symbol
 from bayes_sym.algebra.nodes import Label
 from bayes_sym.model.conditional import Conditional, Counts
 from bayes_sym.model.graph import Graph, Variable
+from bayes_sym.model.lowering import Lowering
+from bayes_sym.syntax import tree
 from bayes_sym.syntax.names import normalise
 from bayes_sym.syntax.source import BayesSymError, Source, Span, did_you_mean, either
 
@@ -43,6 +45,20 @@ Decimal = tuple[int, int]
 
 def read_network(source: Source) -> Graph:
     return _Reader(source).read()
+
+
+def observe(graph: Graph, settings: Sequence[tree.Let]) -> Graph:
+    """The network with observed values, as `let` gives them in a model file."""
+    lowering = Lowering(graph.names, {}, lambda symbol: graph.variables[symbol].values or ())
+    observed = {}
+    for setting in settings:
+        if (symbol := lowering.value(setting.target)) not in graph.variables:
+            raise BayesSymError("expected a variable of the network", setting.target.span)
+        observed[symbol] = lowering.beside(symbol, setting.value)
+        if observed[symbol] not in (values := graph.variables[symbol].values or ()):
+            hint = f"its values are {either(values[:12], 'and')}"
+            raise BayesSymError(f"{symbol} has no value {setting.value.span.text}", setting.value.span, hint)
+    return replace(graph, observed=observed)
 
 
 @dataclass(frozen=True)

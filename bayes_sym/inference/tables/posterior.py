@@ -43,6 +43,17 @@ def infer_finite(request: Request) -> Derivation | None:
     return by_tables(request, partial(_derive, has_plates=bool(request.graph.axes)))
 
 
+def joint_table(request: Request) -> dict[Row, Expr] | None:
+    """The masses that are not zero, by the targets' values. It takes no plates and no open conditions."""
+    try:
+        problem = Problem.of(request)
+        ratios = _of_weight(problem)
+        problem.presumes(ratios.totals, ratios.rest)
+        return {tuple(map(to_expr, row)): mass for row, mass in _answers(problem, ratios).items()}
+    except NotFinite:
+        return None
+
+
 def _derive(request: Request, seen: dict[Symbol, Expr], has_plates: bool) -> Derivation:
     if not request.weight.is_commutative:
         return _of_matrix(request, seen)
@@ -59,11 +70,15 @@ def _derive(request: Request, seen: dict[Symbol, Expr], has_plates: bool) -> Der
     else:
         ratios = _of_weight(problem)
     presumes = problem.presumes(ratios.totals, ratios.rest)
-    rows = in_order(problem, [*problem.open, *problem.targets], ratios.tops)
-    answers = {row: quotient(ratios.tops[row], ratios.totals[row[: len(problem.open)]]) for row in rows}
+    answers = _answers(problem, ratios)
     formula = _as_formula(problem, answers)
     steps = partial(explain, problem, answers, formula, ratios.network, ratios.plan)
     return Derivation(formula, steps, presumes=presumes)
+
+
+def _answers(problem: Problem, ratios: Ratios) -> dict[Row, Expr]:
+    rows = in_order(problem, [*problem.open, *problem.targets], ratios.tops)
+    return {row: quotient(ratios.tops[row], ratios.totals[row[: len(problem.open)]]) for row in rows}
 
 
 def _is_joint(weight: Expr) -> bool:
