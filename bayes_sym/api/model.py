@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bayes_sym.api.answer import Answer
 from bayes_sym.api.files import save
 from bayes_sym.api.limits import within_limits
+from bayes_sym.model import bif
 from bayes_sym.model.build import build
 from bayes_sym.model.graph import Graph
 from bayes_sym.queries.answer import answer, prepare
@@ -37,9 +38,7 @@ class Model:
         self._network: Graph | None = None
         self._statements: Sequence[Tree] = []
         if source.name.lower().endswith(".bif"):
-            from bayes_sym.model.bif import read_network
-
-            self._network = read_network(source)
+            self._network = bif.read_network(source)
         else:
             self._statements = parse_model(source)
         self.graph = self._build(())
@@ -57,9 +56,7 @@ class Model:
         """A later setting of a name replaces an earlier one."""
         chosen = tuple({setting.target: setting for setting in (*self._settings, *settings)}.values())
         if self._network is not None:
-            from bayes_sym.model.bif import observe
-
-            return observe(self._network, chosen) if chosen else self._network
+            return bif.observe(self._network, chosen) if chosen else self._network
         return prepare(build(self._statements, chosen, self._data))
 
     def graph_with(self, settings: Sequence[Let]) -> Graph:

@@ -71,8 +71,11 @@ class _Diagram:
             side = x + self.nodes[child].width * 0.44
             arrow = FancyArrowPatch((side, y - 0.12), (side, y + 0.12), connectionstyle="arc3,rad=1.8")
         else:
-            is_blocked = abs(x - end[0]) < 0.3 and y - end[1] > 1
-            bend, ends = f"arc3,rad={0.35 * is_blocked}", (self.nodes[parent], self.nodes[child])
+            is_blocked = abs(x - end[0]) < 0.7 and y - end[1] > 1
+            bend, ends = (
+                f"arc3,rad={(0.3 if end[0] <= x else -0.3) * is_blocked}",
+                (self.nodes[parent], self.nodes[child]),
+            )
             arrow = FancyArrowPatch((x, y), end, connectionstyle=bend, patchA=ends[0], patchB=ends[1])
         arrow.shrinkA = arrow.shrinkB = 0  # type: ignore[attr-defined]
         arrow.set(arrowstyle="-|>", mutation_scale=self.size, color="black")
