@@ -9,7 +9,18 @@ from typing import Any
 from sympy import Dummy, Expr, Symbol, Tuple
 
 from bayes_sym.algebra.logic import conjunction
-from bayes_sym.algebra.nodes import Array, AtMost, Binder, Element, Equal, Explicit, Named, Unequal, Vector
+from bayes_sym.algebra.nodes import (
+    Array,
+    AtMost,
+    Binder,
+    Element,
+    Equal,
+    Explicit,
+    Named,
+    Slice,
+    Unequal,
+    Vector,
+)
 from bayes_sym.algebra.traversal import free, rewrite, substitute, walk
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
@@ -91,6 +102,54 @@ def unrolled(request: Request) -> Unrolled | None:
         return _unrolled(request, plates)
     except NotConcrete:
         return None
+
+
+def by_index(request: Request, most: int) -> list[tuple[Expr, Request]]:
+    """A request about `z[t]` as one for each `t`, if there are no more than so many. Else none."""
+    graph, plates = request.graph, unrolling(request.graph, _lists(request))
+    asked = Tuple(*request.targets, *request.given, request.weight, request.event)
+    open_ = free(asked) - graph.variables.keys() - plates.members.sizes.keys()
+    members = [
+        part for part in walk(asked) if isinstance(part, Element) and part.base in plates.members.plated
+    ]
+    uses = [
+        (index, plate)
+        for member in members
+        for whole, plate in zip(member.indices, graph.variables[member.base].plates, strict=False)
+        for index in (whole.args if isinstance(whole, Slice) else [whole])
+        if free(index) & open_
+    ]
+    names = {index.as_coeff_Add()[1] for index, _ in uses}
+    if len(names) != 1 or not (name := names.pop()).is_Symbol:
+        return []
+    try:
+        runs = [
+            [own - (index - name) for own in plates.members.run(*plate[1:], plates.members.sizes)]
+            for index, plate in uses
+        ]
+    except NotConcrete:
+        return []
+
+    def at(value: Expr) -> Request:
+        targets, weight, event = (
+            substitute(part, {name: value})
+            for part in (Tuple(*request.targets), request.weight, request.event)
+        )
+        given = {
+            substitute(subject, {name: value}): substitute(own, {name: value})
+            for subject, own in request.given.items()
+        }
+        return replace(
+            request,
+            query=substitute(request.query, {name: value}),
+            targets=tuple(targets),
+            weight=weight,
+            given=given,
+            event=event,
+        )
+
+    values = sorted(set(runs[0]).intersection(*runs))
+    return [(Equal(name, value), at(value)) for value in values] if len(values) <= most else []
 
 
 def _lists(request: Request) -> Lists:

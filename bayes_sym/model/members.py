@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any
 
-from sympy import Add, Expr, Mul, S, Symbol, Tuple
+from sympy import Add, Expr, Matrix, Mul, S, ShapeError, Symbol, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import between, cases, conjunction, disjunction, negation, whole_between
@@ -212,40 +214,39 @@ class Members:
 
     def _randomly_many(self, expr: Binder, plate: Plate, known: Indices) -> Expr:
         """A sum or the like whose ends are random, over all the members that it may reach."""
-        read = [
+        index, low, high = plate
+        axes = [
             own
             for part in walk(expr.body)
             if isinstance(part, Element) and part.base in self.plated
-            for own, index in zip(self.variables[part.base].plates, part.indices, strict=False)
-            if index == plate.variable
+            for own, used in zip(self.variables[part.base].plates, part.indices, strict=False)
+            if used == index
         ]
-        if not (read and expr.is_commutative and self._is_random(Tuple(plate.low, plate.high))):
+        if not (axes and expr.is_commutative and self._is_random(Tuple(low, high))):
             raise NotConcrete
-        run = self.run(read[0].low, read[0].high, self.sizes)
-        run = [
-            own
+        ends = (low if low.is_Integer else axes[0].low), (high if high.is_Integer else axes[0].high)
+        if not (run := self.run(*ends, self.sizes)):
+            raise NotConcrete
+        terms = {
+            conjunction(*map(_decided, between(low, own, high).args)): self.written(
+                expr.body, {**known, index: own}
+            )
             for own in run
-            if not any((gap).is_negative for gap in (own - plate.low, plate.high - own) if gap.is_Integer)
-        ]
-        terms = [self.written(expr.body, {**known, plate.variable: own}) for own in run]
-        inside = [self._junction(between(plate.low, own, plate.high), {}) for own in run]
+        }
+        join = _JOINS[type(expr)]
         if isinstance(expr, (nodes.Sum, nodes.Product)):
-            neutral = _JOINS[type(expr)]()
-            parts = [
-                neutral + nodes.Indicator(c) * (term - neutral) for c, term in zip(inside, terms, strict=True)
-            ]
-        elif isinstance(expr, (nodes.Greatest, nodes.Least)) and plate.low.is_Integer and terms:
-            parts = [Cases(c, term, negation(c), terms[0]) for c, term in zip(inside, terms, strict=True)]
+            parts = [join() + nodes.Indicator(inside) * (term - join()) for inside, term in terms.items()]
+        elif isinstance(expr, (nodes.Greatest, nodes.Least)) and low.is_Integer:
+            first = next(iter(terms.values()))
+            parts = [Cases(inside, term, negation(inside), first) for inside, term in terms.items()]
         else:
             raise NotConcrete
-        total = _JOINS[type(expr)](*parts)
-        ends = [self._attained(end) for end in plate[1:]]
-        if run and ends[0] and ends[1] and run[0] <= ends[0][0] and ends[1][-1] <= run[-1]:
-            return total
-        fits = conjunction(
-            *(between(run[0], plate.low, S.Infinity), nodes.AtMost(plate.high, run[-1])) if run else (FALSE,)
-        )
-        return Cases(fits, total, negation(fits), S.NaN)
+        lows, highs = self._attained(low), self._attained(high)
+        least = low if isinstance(expr, (nodes.Greatest, nodes.Least)) else S.NegativeInfinity
+        if lows and highs and run[0] <= lows[0] and least <= highs[0] and highs[-1] <= run[-1]:
+            return join(*parts)
+        fits = conjunction(nodes.AtMost(run[0], low), between(least, high, run[-1]))
+        return Cases(fits, join(*parts), negation(fits), S.NaN)
 
 
 def _decided(expr: Expr) -> Expr:
@@ -260,6 +261,8 @@ def _decided(expr: Expr) -> Expr:
                 raise BayesSymError(f"a list of {len(tops)} is compared with one of {len(bottoms)}")
             same = conjunction(*map(Equal, tops, bottoms))
             return same if isinstance(expr, Equal) else negation(same)
+    elif isinstance(expr, nodes.Trace) or not expr.is_commutative:
+        return multiplied_out(expr)
     elif isinstance(expr, nodes.Whole) and expr.args[0].is_Rational:
         return TRUE if expr.args[0].is_Integer else FALSE
     elif isinstance(expr, nodes.Not):
@@ -267,6 +270,31 @@ def _decided(expr: Expr) -> Expr:
     elif isinstance(expr, nodes.Indicator) and expr.args[0] in (TRUE, FALSE):
         return S(int(expr.args[0] == TRUE))
     return expr
+
+
+def multiplied_out(expr: Expr) -> Expr:
+    """Arithmetic on lists as one list. Anything else stays as it is."""
+
+    def matrix(part: Expr) -> Any:
+        if isinstance(part, nodes.Trace):
+            return matrix(part.args[0]).trace()
+        if part.is_commutative:
+            return part
+        if isinstance(part, Explicit):
+            return Matrix(list(map(list, part.args)))
+        if isinstance(part, nodes.Named):
+            return matrix(part.definition)
+        if isinstance(part, nodes.Transpose):
+            return matrix(part.args[0]).T
+        if part.is_Add or part.is_Mul:
+            return reduce(operator.add if part.is_Add else operator.mul, map(matrix, part.args))
+        raise NotConcrete
+
+    try:
+        value = expr if isinstance(expr, (Explicit, nodes.Named)) else matrix(expr)
+    except (NotConcrete, ShapeError):
+        return expr
+    return Explicit(*(Tuple(*row) for row in value.tolist())) if isinstance(value, Matrix) else value
 
 
 def _is_list(expr: Expr) -> bool:

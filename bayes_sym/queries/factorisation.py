@@ -143,8 +143,13 @@ def _vanishing(difference: Expr, facts: Facts) -> Expr:
     if is_zero(difference, facts):
         return TRUE
     bases = [base for base, power in factors(difference)[1].items() if power > 0 and not facts.sign(base)]
-    roots = [Equal(base, S.Zero) for base in bases if free(base) or holds(Unequal(base, S.Zero)) is not True]
-    return disjunction(*roots)
+    return disjunction(*(_balanced(base) for base in bases if holds(Unequal(base, S.Zero)) is not True))
+
+
+def _balanced(difference: Expr) -> Expr:
+    """`u = v`, for `u - v`."""
+    taken = Add(*(term for term in Add.make_args(difference) if term.as_coeff_Mul()[0] < 0))
+    return Equal(difference - taken, -taken)
 
 
 # Moments
@@ -219,14 +224,15 @@ def _by_moments(pair: Pair) -> Derivation | None:
         value = _covariance(pair, one, other)
         for at in _points(pair, [value], ()):
             if holds(Unequal(value, S.Zero), _numbers(at)):
-                step = Step(
-                    pair.named("Cov", [one, other], at), "=", there := bind(value, _numbers(_own(pair, at)))
+                return _correlated(
+                    pair, pair.named("Cov", [one, other], at), bind(value, _numbers(_own(pair, at)))
                 )
-                found = Derivation(
-                    FALSE, lambda: [step], notes=(Phrase("{} is {}, not 0", step.left, there),)
-                )
-                return _where(pair, found, there)
     return None
+
+
+def _correlated(pair: Pair, name: Expr, value: Expr) -> Derivation:
+    note = Phrase("{} is {}, not 0", name, value)
+    return _where(pair, Derivation(FALSE, lambda: [Step(name, "=", value)], notes=(note,)), value)
 
 
 # Densities

@@ -8,7 +8,7 @@ from itertools import count, islice, product
 
 from sympy import Expr, S, Symbol, Tuple
 
-from bayes_sym.algebra.logic import conjunction, negation
+from bayes_sym.algebra.logic import conjunction, conjuncts, negation
 from bayes_sym.algebra.nodes import (
     FALSE,
     TRUE,
@@ -93,16 +93,16 @@ def _evidence(graph: Graph, query: Applied) -> Request:
 
 def _between(evidence: Request, first: list[Expr], second: list[Expr]) -> Derivation:
     graph, given = evidence.graph, evidence.query.given
+    words = f"every path between {_slots(first)} and {_slots(second)} in the model's graph is blocked"
+    words += (f" given {_slots(given)}" if given else "") + " (d-separation)"
+    blocked = Derivation(TRUE, notes=(Phrase(words, *first, *second, *given),))
     if separated(graph, first, second, given):
-        ends = f"every path between {_slots(first)} and {_slots(second)} in the model's graph is blocked"
-        words = ends + (f" given {_slots(given)}" if given else "") + " (d-separation)"
-        return Derivation(TRUE, notes=(Phrase(words, *first, *second, *given),))
-    if (found := _by_numbers(evidence, first, second)) is not None:
+        return blocked
+    if (found := _by_members(evidence, first, second, blocked)) is not None:
         return found
     if (values := _small_sizes(graph, [*first, *second, *given])) is not None:
-        found = _by_numbers(
-            replace(evidence, graph=replace(graph, observed={**graph.observed, **values})), first, second
-        )
+        sized = replace(graph, observed={**graph.observed, **values})
+        found = _by_members(replace(evidence, graph=sized), first, second, blocked)
         if found is not None and found.formula == FALSE:
             note = Phrase("this is with {}", conjunction(*(Equal(*item) for item in values.items())))
             return replace(found, notes=(*found.notes, note))
@@ -131,7 +131,9 @@ def _small_sizes(graph: Graph, parts: Sequence[Expr]) -> dict[Symbol, Expr] | No
     return None
 
 
-def _by_numbers(evidence: Request, first: list[Expr], second: list[Expr]) -> Derivation | None:
+def _by_members(
+    evidence: Request, first: list[Expr], second: list[Expr], blocked: Derivation
+) -> Derivation | None:
     graph, lets = _with_lets(evidence.graph, [*first, *second, *evidence.given])
     first, second = ([lets.get(part, part) for part in side] for side in (first, second))
     given = {lets.get(part, part): lets.get(value, value) for part, value in evidence.given.items()}
@@ -142,6 +144,8 @@ def _by_numbers(evidence: Request, first: list[Expr], second: list[Expr]) -> Der
     sides = [
         [symbol for part in side for symbol in members.of(part, members.sizes)] for side in (first, second)
     ]
+    if separated(flat.request.graph, *sides, [*flat.request.given, *conjuncts(flat.request.event)]):
+        return blocked
     for pair, is_whole in _pairs(replace(flat.request, targets=()), *sides):
         found = factorises(pair)
         if found is not None and (is_whole or found.formula == FALSE):

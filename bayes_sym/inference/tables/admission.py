@@ -7,13 +7,14 @@ from math import inf, prod
 
 from sympy import Expr, Symbol
 
+from bayes_sym.algebra.logic import cases, conjunction, disjunction
 from bayes_sym.algebra.nodes import Explicit, Whole
 from bayes_sym.algebra.solving import is_bound
 from bayes_sym.algebra.traversal import free
 from bayes_sym.families.family import Tabulated
 from bayes_sym.inference.request import Request
-from bayes_sym.inference.steps import Derivation
-from bayes_sym.inference.unrolling import unrolled
+from bayes_sym.inference.steps import Derivation, Phrase, Step
+from bayes_sym.inference.unrolling import by_index, unrolled
 from bayes_sym.model.domains import branches, own_support
 from bayes_sym.model.graph import Variable
 from bayes_sym.model.unroll import chained
@@ -21,6 +22,9 @@ from bayes_sym.model.unroll import chained
 MAX_FINITE_DATA = 1000
 MAX_OTHER_DATA = 12
 """Longer plates that are observed throughout are better served by sums of statistics."""
+MAX_INDICES = 500
+
+Derive = Callable[[Request, dict[Symbol, Expr]], Derivation]
 
 
 class NotFinite(Exception):
@@ -40,19 +44,37 @@ def is_finite(variable: Variable) -> bool:
     return True
 
 
-def by_tables(
-    request: Request, derive: Callable[[Request, dict[Symbol, Expr]], Derivation]
-) -> Derivation | None:
+def by_tables(request: Request, derive: Derive) -> Derivation | None:
     """`derive` gets a request with no plates, and the values at which to take some of its targets."""
     graph = request.graph
     try:
         if not graph.axes and not graph.observed:
             return derive(request, {})
-        if not _is_promising(request) or (flat := unrolled(request)) is None:
+        if not _is_promising(request):
             return None
-        return flat.restore(derive(flat.request, flat.seen))
+        if (flat := unrolled(request)) is not None:
+            return flat.restore(derive(flat.request, flat.seen))
+        return _for_each_index(request, derive)
     except NotFinite:
         return None
+
+
+def _for_each_index(request: Request, derive: Derive) -> Derivation:
+    """Where members are alike and no `let` ties them, the general engine has one formula for all."""
+    graph = request.graph
+    if not any(v.density is None or v.symbol in chained(graph) for v in request.relevant):
+        raise NotFinite
+    found = {}
+    for condition, own in by_index(request, MAX_INDICES):
+        if (derivation := by_tables(own, derive)) is None:
+            raise NotFinite
+        found[condition] = derivation
+    if not found:
+        raise NotFinite
+    formula = cases((condition, part.formula) for condition, part in found.items())
+    possible = disjunction(*(conjunction(condition, *part.presumes) for condition, part in found.items()))
+    step = Step(request.query, "=", formula, Phrase("for each member, sum the other variables out"))
+    return Derivation(formula, lambda: [step], presumes=(possible,))
 
 
 def _is_promising(request: Request) -> bool:

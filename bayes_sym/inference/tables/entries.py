@@ -11,7 +11,7 @@ from sympy import Expr, Rational
 
 from bayes_sym.algebra.nodes import Named
 from bayes_sym.algebra.rational import MAX_MONOMIALS, Field, TooLarge, simplify
-from bayes_sym.algebra.traversal import size
+from bayes_sym.algebra.traversal import free, size
 from bayes_sym.inference.tables.factors import Factor, Fault
 from bayes_sym.inference.tables.table import Entry, Table, contract
 from bayes_sym.inference.tables.values import Value, is_formula, to_expr
@@ -20,7 +20,9 @@ FEW_ROWS = 24
 """Up to so many factors, and rows in those with formulas, an answer keeps the form that the model gave."""
 MAX_SIMPLIFIED = 3000
 """The size of formula above which no shorter form is sought."""
-MAX_UNNAMED = 150
+MAX_KEPT = 80
+"""The size up to which `q u + (1 - q) v` is worth more than a slightly shorter `q u + v - q v`."""
+MAX_UNNAMED = 90
 MAX_ATOMS = 64
 FORMULA_BYTES = 512
 
@@ -135,6 +137,10 @@ def quotient(top: Value, bottom: Value) -> Expr:
     """In lowest terms."""
     if is_formula(top) or is_formula(bottom):
         ratio = to_expr(top) / to_expr(bottom)
-        return simplify(ratio) if size(ratio) <= MAX_SIMPLIFIED else ratio
+        if size(ratio) > MAX_SIMPLIFIED:
+            return ratio
+        simple = simplify(ratio)
+        gains_little = 3 * size(simple) > 2 * size(ratio) and free(simple) == free(ratio)
+        return ratio if gains_little and size(ratio) <= MAX_KEPT else simple
     reduced = fmpq(top.numerator * bottom.denominator, top.denominator * bottom.numerator)
     return Rational.from_coprime_ints(int(reduced.p), int(reduced.q))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -11,7 +11,7 @@ from sympy import Add, Dummy, Expr, S
 
 from bayes_sym.algebra.logic import conjunction, conjuncts
 from bayes_sym.algebra.nodes import TRUE, Applied, Equal, Indicator, Over, Plus, Times
-from bayes_sym.algebra.traversal import free, size
+from bayes_sym.algebra.traversal import free, rewrite, size
 from bayes_sym.inference.steps import Phrase, Step
 from bayes_sym.inference.tables.elimination import marginal
 from bayes_sym.inference.tables.entries import quotient
@@ -40,13 +40,24 @@ def explain(
     problem: Problem, answers: dict[Row, Expr], formula: Expr, network: Network, plan: Plan
 ) -> list[Step]:
     try:
-        return list(_by_hand(problem, answers, formula))
+        return _spelled(_by_hand(problem, answers, formula), problem.request.query)
     except _TooLong:
-        return list(_by_elimination(problem, formula, network, plan))
+        return _spelled(_by_elimination(problem, formula, network, plan), problem.request.query)
 
 
 def _probability(subject: Expr, given: Expr = TRUE) -> Expr:
     return Applied.of("p", conjuncts(subject), conjuncts(given))
+
+
+def _spelled(steps: Iterable[Step], query: Expr) -> list[Step]:
+    """With `P` for `p`, if the query has it."""
+
+    def rule(part: Expr) -> Expr:
+        return Applied(query.args[0], *part.args[1:]) if type(part) is Applied and part.name == "p" else part
+
+    if not (isinstance(query, Applied) and query.name == "P"):
+        return list(steps)
+    return [replace(s, left=s.left and rewrite(s.left, rule), right=rewrite(s.right, rule)) for s in steps]
 
 
 def _observed(problem: Problem) -> list[Expr]:
@@ -142,7 +153,9 @@ def _chain(left: Expr, lines: Sequence[tuple[Expr, Phrase | None]]) -> Iterator[
 
 def _total(problem: Problem, condition: Expr) -> _Total:
     network = replace(problem, targets=[]).about(condition).network
-    drawn = list(reversed(network.densities))
+    drawn = list(network.densities)
+    if any(variable.parents for variable in drawn):  # the likelihood stands before the prior
+        drawn.reverse()
     outcomes = prod(len(network.domain(variable.symbol)) for variable in drawn)
     if outcomes > MAX_OUTCOMES or not all(variable.proper and not variable.jointly for variable in drawn):
         raise _TooLong
@@ -154,12 +167,14 @@ def _total(problem: Problem, condition: Expr) -> _Total:
         raise _TooLong
     tables = [(factor, factor.rows()) for factor in map(network.densities.__getitem__, drawn)]
     names, numbers = [], []
-    for row in map(picker(joined.scope, axes), joined.rows):
+    ranks = [{value: rank for rank, value in enumerate(network.domains[axis])} for axis in axes]
+    outcomes_left = map(picker(joined.scope, axes), joined.rows)
+    for row in sorted(outcomes_left, key=lambda row: list(map(dict.__getitem__, ranks, row))):
         values = network.fixed | dict(zip(symbols, row, strict=True))
         states = {s: s if (value := to_expr(v)) == s else Equal(s, value) for s, v in values.items()}
         names.append([Applied.of("p", [states[v.symbol]], [states[p] for p in v.parents]) for v in drawn])
         numbers.append([quotient(rows[picker(axes, f.scope)(row)], f.denominator) for f, rows in tables])
-    over = [variable.symbol for variable in reversed(drawn) if variable.symbol in network.numbers]
+    over = [variable.symbol for variable in network.densities if variable.symbol in network.numbers]
     return _Total(names, numbers, over, quotient(Add(*map(prod, numbers)), 1))
 
 

@@ -8,13 +8,12 @@ from itertools import pairwise
 
 from sympy import Dummy, Expr, Mul, S
 
-from bayes_sym.algebra.nodes import AtMost, Cases, Choose, Explicit, Indicator
-from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.algebra.nodes import AtMost, Cases, Choose, Indicator
+from bayes_sym.algebra.traversal import substitute
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.tables.factors import Factor
 from bayes_sym.inference.tables.network import Network
 from bayes_sym.inference.tables.values import undefined
-from bayes_sym.numeric.binding import compute
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_POWER = 8
@@ -39,17 +38,6 @@ def termwise(request: Request) -> Request | None:
     written = {let.symbol: let.definition for let in lets if let.definition is not None and not let.plates}
     weight = substitute(request.weight, written)
     return replace(request, weight=weight) if _is_long(weight) else None
-
-
-def written_matrix(matrix: Expr) -> list[list[Expr]] | None:
-    """The entries of a formula in lists, by rows."""
-    if isinstance(matrix, Explicit):
-        return [list(row) for row in matrix.args]
-    stand_ins = {symbol: Dummy() for symbol in free(matrix) if symbol.is_commutative}
-    if len(stand_ins) < len(free(matrix)):
-        return None
-    value = compute(matrix, stand_ins)
-    return written_matrix(substitute(value, {new: old for old, new in stand_ins.items()}))
 
 
 def weigh(network: Network, weight: Expr) -> Iterator[Factor]:

@@ -19,12 +19,13 @@ from bayes_sym.inference.tables.elimination import Marginal, marginal, possibili
 from bayes_sym.inference.tables.entries import quotient
 from bayes_sym.inference.tables.explanation import explain
 from bayes_sym.inference.tables.factors import Factor
-from bayes_sym.inference.tables.moments import termwise, weigh, written_matrix
+from bayes_sym.inference.tables.moments import termwise, weigh
 from bayes_sym.inference.tables.network import Network
 from bayes_sym.inference.tables.order import Plan
 from bayes_sym.inference.tables.problem import Problem, event, in_order
 from bayes_sym.inference.tables.table import Row
 from bayes_sym.inference.tables.values import UNDEFINED, Value, add, times, to_expr, to_value, undefined
+from bayes_sym.model.members import entries, multiplied_out
 
 
 class Ratios(NamedTuple):
@@ -87,10 +88,11 @@ def _is_joint(weight: Expr) -> bool:
 
 def _of_matrix(request: Request, seen: dict[Symbol, Expr]) -> Derivation:
     """An expectation, entry by entry."""
-    if request.targets or (weight := written_matrix(request.weight)) is None:
+    weight = multiplied_out(request.weight)
+    if request.targets or not isinstance(weight, Explicit):
         raise NotFinite
-    found = {entry: _derive(replace(request, weight=entry), seen, False) for row in weight for entry in row}
-    formula = Explicit(*(Tuple(*(found[entry].formula for entry in row)) for row in weight))
+    found = {entry: _derive(replace(request, weight=entry), seen, False) for entry in entries(weight)}
+    formula = Explicit(*(Tuple(*(found[entry].formula for entry in row)) for row in weight.args))
     step = Step(request.query, "=", formula, Phrase("entry by entry, each value times its probability"))
     presumes = dict.fromkeys(condition for part in found.values() for condition in part.presumes)
     return Derivation(formula, lambda: [step], presumes=tuple(presumes))
