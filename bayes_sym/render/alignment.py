@@ -2,58 +2,92 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sympy import Expr
 
 from bayes_sym.algebra.nodes import Condition
 from bayes_sym.algebra.traversal import walk
-from bayes_sym.inference.steps import Phrase, Step
-from bayes_sym.render.blocks import Equation, Equations
+from bayes_sym.inference.steps import Step
+from bayes_sym.render.blocks import Aligned, Equation, Row
 from bayes_sym.render.decimals import Rounded, is_huge
-from bayes_sym.render.formula.lines import BREAK, group
+from bayes_sym.render.formula.lines import BREAK, group, solid
 from bayes_sym.render.formula.printer import Printer
 
 LEFT_SHARE = 0.3
-"""A left side that takes more of the line than this has a line to itself, unless the right sides are short."""
+"""A left side that takes more of the line than this has a line to itself, unless its right sides are short."""
+NEAR = 0.12
+"""Chains whose left sides differ by less than this share of the line are aligned with each other."""
 
 
-@dataclass(frozen=True)
-class Row:
-    """One step: `left` stands before the point of alignment, and the first of `lines` after it."""
+@dataclass
+class _Group:
+    """Chains that share their point of alignment."""
 
-    left: str
-    lines: list[str]
-    reason: Phrase | None
-    opens: bool
-    """Whether it starts a chain."""
+    steps: list[Step]
+    margin: float
+    """The width of the left sides: 0 if they have lines to themselves."""
+    widest: float
+    """That of the right sides, before they are broken."""
 
-    @property
-    def cells(self) -> list[str]:
-        """The lines as those of a LaTeX alignment."""
-        return [f"{self.left} &{self.lines[0]}".lstrip(), *(f"&{line}" for line in self.lines[1:])]
+    def admits(self, other: _Group, room: float) -> bool:
+        is_near = abs(self.margin - other.margin) < NEAR * room and bool(self.margin) == bool(other.margin)
+        needed = max(self.margin, other.margin) + max(self.widest, other.widest)
+        return is_near or (bool(self.margin and other.margin) and needed < 0.75 * room)
 
 
-def align(equations: Equations, printer: Printer) -> list[Row]:
+def align(steps: Sequence[Step], printer: Printer) -> Iterator[Aligned]:
+    room, width = printer.notation.room, printer.notation.width
+    groups: list[_Group] = []
+    for chain in _chains(steps, printer):
+        left = 0 if chain[0].left is None else width(printer(chain[0].left))
+        widest = max(width(solid(_right(step, printer))) for step in chain)
+        own = _Group(chain, left if left <= max(LEFT_SHARE * room, 0.95 * room - widest) else 0, widest)
+        if groups and (last := groups[-1]).admits(own, room):
+            groups[-1] = _Group(last.steps + chain, max(last.margin, own.margin), max(last.widest, widest))
+        else:
+            groups.append(own)
+    return (Aligned(list(_rows(own, printer))) for own in groups)
+
+
+def _chains(steps: Sequence[Step], printer: Printer) -> list[list[Step]]:
+    """A step about the same left side continues the chain. One that would print as the line above is left out."""
+    chains: list[list[Step]] = []
+    for step in steps:
+        if not chains or step.left not in (None, chains[-1][0].left):
+            chains.append([step])
+            continue
+        chain = chains[-1]
+        if any(own.relation != "=" for own in chain) and step.left is not None:
+            chains.append([step])  # after `∝`, an `=` would seem to be about the line above
+        elif step.relation == "=" and printer(step.right) == printer(chain[-1].right):
+            kept = {"left": chain[-1].left, "relation": chain[-1].relation}
+            chain[-1] = replace(step, **kept, reason=chain[-1].reason or step.reason)  # type: ignore[arg-type]
+        else:
+            chain.append(replace(step, left=None))
+    return chains
+
+
+def _rows(aligned: _Group, printer: Printer) -> Iterator[Row]:
     notation = printer.notation
-    lefts = ["" if step.left is None else printer(step.left) for step in equations.rows]
-    spare = notation.room - max(notation.width(printer(step.right)) for step in equations.rows)
-    fitting = [notation.width(left) <= max(LEFT_SHARE * notation.room, 0.7 * spare) for left in lefts]
-    margin = max((notation.width(left) for left, fits in zip(lefts, fitting, strict=True) if fits), default=0)
-    room = notation.room - margin - notation.width(notation.sign("indent"))
+    indent = notation.sign("indent")
+    room = notation.room - aligned.margin - notation.width(indent) * (1 if aligned.margin else 2)
     narrow = printer.within(room - notation.width(notation.sign("=")))
 
-    def lines(text: str) -> Iterator[str]:
+    def lines(text: str) -> list[str]:
         first, *others = notation.lines(text, room)
-        yield first
-        yield from (notation.sign("indent") + line for line in others)
+        return [first, *(indent + line for line in others)]
 
-    rows = []
-    for step, left, fits in zip(equations.rows, lefts, fitting, strict=True):
-        above = [] if fits else [*lines(narrow.show(step.left))]
-        rows.append(
-            Row(left * fits, [*above, *lines(_right(step, narrow))], step.reason, step.left is not None)
-        )
-    return rows
+    for step in aligned.steps:
+        left, right = "", lines(_right(step, narrow))
+        if not aligned.margin:
+            right = [indent + line for line in right]
+        if step.left is not None and aligned.margin:
+            left = printer(step.left)
+        elif step.left is not None:
+            right[:0] = lines(narrow.show(step.left))
+        yield Row(left, right, step.reason, step.left is not None)
 
 
 def _right(step: Step, printer: Printer) -> str:
@@ -64,6 +98,9 @@ def _right(step: Step, printer: Printer) -> str:
     relation = "iff" if isinstance(right, Condition) and step.relation == "=" else step.relation
     text = sign(relation).lstrip() + group(printer.statement(right))
     if decimal is not None:
-        is_exact = all(part.is_exact for part in walk(decimal) if isinstance(part, Rounded))
-        text += BREAK + sign("=" if is_exact else "approx") + group(printer.show(decimal))
+        text += BREAK + sign("=" if _is_exact(decimal) else "approx") + group(printer.show(decimal))
     return text
+
+
+def _is_exact(decimal: Expr) -> bool:
+    return all(part.is_exact for part in walk(decimal) if isinstance(part, Rounded))

@@ -32,6 +32,29 @@ class Equations:
 
 
 @dataclass(frozen=True)
+class Row:
+    """One step in print: `left` stands before the point of alignment, and the `lines` after it."""
+
+    left: str
+    lines: list[str]
+    reason: Phrase | None
+    opens: bool
+    """Whether it starts a chain."""
+
+    @property
+    def cells(self) -> list[str]:
+        """The lines as those of a LaTeX alignment."""
+        return [f"{self.left} &{self.lines[0]}".lstrip(), *(f"&{line}" for line in self.lines[1:])]
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """What `Equations` become once the notation and the width of the page are known."""
+
+    rows: Sequence[Row]
+
+
+@dataclass(frozen=True)
 class Table:
     header: Sequence[Expr | None]
     rows: Sequence[Sequence[Expr | None]]
@@ -54,7 +77,7 @@ class Picture:
     svg: Callable[[], str]
 
 
-Block = Heading | Paragraph | Equations | Table | Digits | Picture
+Block = Heading | Paragraph | Equations | Aligned | Table | Digits | Picture
 
 
 def listed(opening: str, formulas: Iterable[Expr], separator: str = ", ") -> list[Block]:

@@ -32,11 +32,11 @@ def preamble(graph: Graph) -> list[Block]:
     for variable in graph.variables.values():
         if len(rows) <= MAX_ROWS and variable.jointly[:1] in ((), (variable.symbol,)):
             rows += _densities(graph, variable)
-    rows += (Step(named, "=", named.definition) for named in graph.names.values() if isinstance(named, Named))
+    rows += (Step(named, "=", named.definition) for named in abbreviations(graph))
     unspecified = [v.density for v in graph.variables.values() if isinstance(v.density, Applied)]
     summary = Paragraph(Phrase(f"The model has {len(graph.variables):,} random variables."))
     return [
-        *([summary] if len(rows) > MAX_ROWS else [Equations(rows)] if rows else []),
+        *([summary] if len(rows) > MAX_ROWS else [Equations(rows)] * bool(rows)),
         *listed("Unspecified densities:", unspecified),
         *_parameters(graph),
         *_given(graph),
@@ -44,11 +44,24 @@ def preamble(graph: Graph) -> list[Block]:
     ]
 
 
+def abbreviations(graph: Graph) -> list[Named]:
+    """The model's own, which its preamble defines."""
+    return [meaning for meaning in graph.names.values() if isinstance(meaning, Named)]
+
+
+def differences(graph: Graph, model: Graph) -> Iterator[Expr]:
+    """The values that a query has of its own, by `with`."""
+    for name, meaning in graph.names.items() if graph is not model else ():
+        own = meaning.definition if isinstance(meaning, Named) else meaning
+        if not free(own) and meaning != model.names.get(name):
+            yield Equal(model.names[name] if model.names.get(name, own).is_Symbol else Symbol(name), own)
+        elif meaning in graph.observed and (short := _written(graph.observed[meaning])) is not None:
+            yield from [Equal(meaning, as_typed(short))] * (short != _written(model.observed.get(meaning)))
+
+
 def spelled(family: str) -> str:
     """`NegativeBinomial` is Negative Binomial, and `StudentT` is Student t."""
-    return re.sub("(?<=[a-z])(?=[A-Z])", " ", family).replace("Log ", "Log-").removesuffix(" T") + (
-        " t" * family.endswith("T")
-    )
+    return re.sub(" T$", " t", re.sub("(?<=[a-z])(?=[A-Z])", " ", family)).replace("Log ", "Log-")
 
 
 def _densities(graph: Graph, variable: Variable) -> Iterator[Step]:
@@ -103,7 +116,7 @@ def _reason(density: Expr | None, plates: Sequence[Plate], limits: Sequence[Expr
         for limit in [test for test in left if isinstance(test, AtMost) and index in test.args]:
             low, high = (low, limit.args[1]) if limit.args[0] == index else (limit.args[0], high)
             left.remove(limit)
-        formulas.append(Running(index, low, high))
+        formulas += [Running(index, low, high)] * (Equal(index, low) not in left)
     formulas += left
     family = _family(density.family) if isinstance(density, Distribution) else ""
     words = "; ".join(filter(None, [family, ", ".join(["{}"] * len(formulas))]))
@@ -150,6 +163,8 @@ def _shaped(graph: Graph, symbol: Symbol) -> Expr:
 
 
 def _given(graph: Graph) -> Iterator[Block]:
+    numbers = {name: meaning for name, meaning in graph.names.items() if not isinstance(meaning, Named)}
+    yield from listed("Given:", (Equal(Symbol(name), v) for name, v in numbers.items() if not free(v)))
     for symbol, value in graph.observed.items():
         if (short := _written(value)) is None:
             yield Paragraph(Phrase(f"Given: {len(value):,} values of {{}}.", symbol))

@@ -10,8 +10,7 @@ from latex2mathml.converter import convert
 
 from bayes_sym.inference.steps import Phrase
 from bayes_sym.model.graph import Graph
-from bayes_sym.render.alignment import align
-from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Picture, Table
+from bayes_sym.render.blocks import Aligned, Block, Digits, Heading, Paragraph, Picture, Table
 from bayes_sym.render.formula.latex import Latex
 from bayes_sym.render.formula.printer import Printer
 from bayes_sym.render.page import page
@@ -71,7 +70,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
             yield f"<h2>{_sentence(block.phrase, printer)}</h2>"
         case Paragraph():
             yield f"<p>{_sentence(block.phrase, printer)}</p>"
-        case Equations():
+        case Aligned():
             yield from ('<div class="equations">', *_equations(block, printer), "</div>")
         case Table():
             header, *rows = block.printed(printer)
@@ -95,8 +94,8 @@ def _row(tag: str, cells: list[str]) -> str:
     return "<tr>" + "".join(f"<{tag}>{_math(text)}</{tag}>" for text in cells) + "</tr>"
 
 
-def _equations(block: Equations, printer: Printer) -> Iterator[str]:
-    for row in align(block, printer):
+def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
+    for row in block.rows:
         yield f'<div class="left">{_math(row.left)}</div>'
         yield "<div>" + "".join(f"<div>{_math('{}' + line)}</div>" for line in row.lines) + "</div>"
         yield f'<div class="reason">{_sentence(row.reason, printer) if row.reason else ""}</div>'

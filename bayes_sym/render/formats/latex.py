@@ -7,8 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from bayes_sym.inference.steps import Phrase
-from bayes_sym.render.alignment import align
-from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Table
+from bayes_sym.render.blocks import Aligned, Block, Digits, Heading, Paragraph, Table
 from bayes_sym.render.formula.latex import Latex
 from bayes_sym.render.formula.latex_source import prose
 from bayes_sym.render.formula.printer import Printer
@@ -60,7 +59,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
             yield rf"\subsection*{{{_sentence(block.phrase, printer)}}}"
         case Paragraph():
             yield _sentence(block.phrase, printer)
-        case Equations():
+        case Aligned():
             yield from (r"\begin{align*}", " \\\\\n".join(_equations(block, printer)), r"\end{align*}")
         case Table():
             yield from _table(block, printer)
@@ -72,10 +71,10 @@ def _sentence(phrase: Phrase, printer: Printer) -> str:
     return phrase.format(prose, lambda formula: f"${printer(formula)}$")
 
 
-def _equations(block: Equations, printer: Printer) -> Iterator[str]:
+def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
     """A reason is a tag, which amsmath moves down a line when the formula leaves it no room."""
     notation = printer.notation
-    for row in align(block, printer):
+    for row in block.rows:
         lines = row.cells
         if row.reason:
             reason = _sentence(row.reason, printer)

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from bayes_sym.inference.steps import Phrase
-from bayes_sym.render.alignment import align
-from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Table
+from bayes_sym.render.blocks import Aligned, Block, Digits, Heading, Paragraph, Table
 from bayes_sym.render.formula.latex import Latex
 from bayes_sym.render.formula.latex_source import upright
 from bayes_sym.render.formula.printer import Printer
@@ -28,7 +27,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
             yield f"## {_sentence(block.phrase, printer)}"
         case Paragraph():
             yield _sentence(block.phrase, printer)
-        case Equations():
+        case Aligned():
             yield from ("```math", r"\begin{aligned}", " \\\\\n".join(_equations(block, printer)))
             yield from (r"\end{aligned}", "```")
         case Table():
@@ -55,9 +54,9 @@ def _sentence(phrase: Phrase, printer: Printer) -> str:
     )
 
 
-def _equations(block: Equations, printer: Printer) -> Iterator[str]:
+def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
     """The reasons stand in a column if the page has room for one. Else each follows its step, or goes below."""
-    rows, width = align(block, printer), printer.notation.width
+    rows, width = block.rows, printer.notation.width
     reasons = [row.reason.format(_words, printer) if row.reason else "" for row in rows]
     room = PAGE_EMS - max(width(row.left) for row in rows) - width(r"\qquad")
     in_column = max(width(line) for row in rows for line in row.lines) + max(map(width, reasons)) <= room

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bayes_sym.inference.steps import Phrase
-from bayes_sym.render.alignment import align
-from bayes_sym.render.blocks import Block, Digits, Equations, Heading, Paragraph, Table
+from bayes_sym.render.blocks import Aligned, Block, Digits, Heading, Paragraph, Table
 from bayes_sym.render.formula.lines import BREAK, group
 from bayes_sym.render.formula.printer import Printer
 from bayes_sym.render.formula.unicode import Unicode
@@ -35,7 +34,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
             yield from [*lines, "─" * max(map(width, lines))]
         case Paragraph():
             yield from _wrapped(block.phrase, printer, printer.notation.room)
-        case Equations():
+        case Aligned():
             yield from _equations(block, printer)
         case Table():
             rows = block.printed(printer)
@@ -56,9 +55,9 @@ def _padded(text: str, columns: int) -> str:
     return text + " " * (columns - width(text))
 
 
-def _equations(block: Equations, printer: Printer) -> Iterator[str]:
+def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
     """The reasons stand in a column. One that does not fit beside its step goes below it."""
-    rows, room = align(block, printer), int(printer.notation.room)
+    rows, room = block.rows, int(printer.notation.room)
     margin = max(width(row.left) for row in rows) + 1
     reasons = [row.reason.format(str, printer) if row.reason else "" for row in rows]
     ends = [margin + width(row.lines[-1]) + GAP for row in rows]

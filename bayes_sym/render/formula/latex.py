@@ -54,6 +54,8 @@ class Latex(Notation):
         "for all": r"%s \text{ for } %s = %s, \ldots, %s",
         "only if": r"%s \text{ if } %s",
         "support": rf"%s,{BREAK} \quad %s",
+        "switches": r"%s : %s \text{ changes}",
+        "argmin": r"\arg\min",
         "root": r"\mathrm{root}(%s = 0,\ %s \in [%s, %s])",
         "real": r"%s \in \mathbb{R}",
         "in space": r"%s \in \mathbb{R}^{%s}",

@@ -7,7 +7,8 @@ break. A notation takes them out of whatever it cannot break, such as a LaTeX fr
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import pairwise
 
 OPEN, CLOSE = "\x02", "\x03"
 BREAK = "\x04"
@@ -27,32 +28,31 @@ def group(text: str) -> str:
 
 
 def wrap(text: str, room: float, width: Callable[[str], float], times: str) -> list[str]:
-    """Fill each line in turn, breaking between the outermost groups that fit."""
+    """Fill each line in turn, breaking between the outermost groups that fit.
+
+    What follows a group that was itself broken starts a new line, so that the two levels are not confused.
+    """
     lines, used = [""], 0.0
-    for mark, piece, needed in _pieces(text, room, width):
-        if lines[-1] and used + needed > room:
-            lines.append(times + piece.lstrip() if mark == TIMES else piece.lstrip())
-            used = width(lines[-1])
-        else:
-            lines[-1] += piece
-            used += needed
-    return [line.rstrip() for line in lines]
 
-
-def _pieces(text: str, room: float, width: Callable[[str], float]) -> Iterator[tuple[str, str, float]]:
-    """The runs of text that stay together, each with the mark before it and its width."""
-    pending = [("", text)]
-    while pending:
-        mark, piece = pending.pop()
+    def place(mark: str, piece: str, afresh: bool) -> None:
+        nonlocal used
         needed = width(solid(piece))
-        if needed <= room or not (cuts := _outermost_breaks(piece)):
-            yield mark, solid(piece), needed
-            continue
-        starts, ends = [0, *(cut + 1 for cut in cuts)], [*cuts, len(piece)]
-        marks = [mark, *(piece[cut] for cut in cuts)]
-        pending += reversed(
-            [(m, piece[start:end]) for m, start, end in zip(marks, starts, ends, strict=True)]
-        )
+        cuts = _outermost_breaks(piece) if needed > room else []
+        if mark and (afresh or used + (room / 2 if cuts else needed) > room):
+            lines.append(times if mark == TIMES else "")
+            piece, used = piece.lstrip(), width(lines[-1])
+        if not cuts:
+            lines[-1] += solid(piece) if lines[-1] else solid(piece).lstrip()
+            used += needed
+            return
+        was_broken = False
+        for start, end in pairwise([-1, *cuts, len(piece)]):
+            part = piece[start + 1 : end]
+            place(piece[start] if start >= 0 else "", part, was_broken)
+            was_broken = width(solid(part)) > room
+
+    place("", text, False)
+    return [line.rstrip() for line in lines]
 
 
 def _outermost_breaks(text: str) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sympy import Add, Expr, Mul, Rational, S, Symbol, exp, log
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.steps import CONST
 from bayes_sym.syntax.names import GREEK
@@ -139,7 +139,8 @@ class Order:
         """Whether a factor stands after the fraction, as the sum does in `λ/2 Σ`."""
         power = above[place]
         kind, base = _kind(power), power.above[0]
-        if any(_kind(other) >= max(kind, Kind.FUNCTION) and kind > Kind.FUNCTION for other in below):
+        peers = (Power((part,), (), S.One) for other in below for own in other.above for part in walk(own))
+        if kind > Kind.FUNCTION and any(_kind(peer) == kind for peer in peers):
             return False
         if kind > Kind.FUNCTION or power.below:
             return True

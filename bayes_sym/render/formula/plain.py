@@ -28,6 +28,7 @@ class Plain(Notation):
         "for": "%s for %s in %s..%s",
         "for all": "all(%s for %s in %s..%s)",
         "only if": "%s if %s",
+        "switches": "%s : %s changes",
         "root": "root(%s for %s in %s..%s)",
         "empty": "{}",
         "ln": "log",

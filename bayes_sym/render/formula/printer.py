@@ -15,6 +15,7 @@ from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.evaluate import decimal
+from bayes_sym.numeric.nodes import Stored, Switches
 from bayes_sym.render.decimals import Rounded, is_huge
 from bayes_sym.render.formula.conditions import clauses, condition
 from bayes_sym.render.formula.lines import BREAK, group, solid
@@ -56,12 +57,23 @@ class Running(nodes.Node):
 
 
 class Printer:
-    def __init__(self, notation: Notation, graph: Graph | None = None, focus: Iterable[Symbol] = ()) -> None:
-        """`focus` holds the variables that formulas are read as functions of."""
+    def __init__(
+        self,
+        notation: Notation,
+        graph: Graph | None = None,
+        focus: Iterable[Symbol] = (),
+        capital: bool = False,
+    ) -> None:
+        """`focus` holds the variables that formulas are read as functions of.
+
+        With `capital`, a probability is `P`, and only a density is `p`.
+        """
         self.notation = notation
         self.chosen = graph.notation if graph else {}
         self.names = graph.names if graph else {}
+        self.axes = graph.axes if graph else {}
         variables = graph.variables if graph else {}
+        self.discrete = {symbol for symbol, variable in variables.items() if capital and variable.discrete}
         self.order = Order({symbol: place for place, symbol in enumerate(variables)}, frozenset(focus))
 
     def __call__(self, expr: Expr) -> str:
@@ -93,7 +105,7 @@ class Printer:
                 return self._number(expr)
             case Rounded():
                 return self._decimal(expr.text)
-            case nodes.Label():
+            case nodes.Label() if not isinstance(expr, Stored):
                 return Box(notation.label(expr.name))
             case Symbol() | nodes.Element() | nodes.Named():
                 return self._name(expr, (), not expr.is_commutative)
@@ -246,7 +258,8 @@ class Printer:
     def _times(self, factors: Sequence[Expr]) -> Box:
         """In the order given. A dot keeps numbers apart, and closes a product over a plate."""
         boxes = [self.box(factor) for factor in factors]
-        if len(boxes) < 2 or all(box.binding == Binding.ATOM for box in boxes):
+        has_number = any(factor.is_Rational for factor in factors[1:])
+        if not has_number and all(b.binding in (Binding.ATOM, Binding.SUM, Binding.POWER) for b in boxes):
             return self._product(boxes)
         is_dense = all(isinstance(getattr(f, "body", f), (nodes.Applied, Distribution)) for f in factors)
         texts = [
@@ -277,10 +290,15 @@ class Printer:
         return binder.func(substitute(binder.body, {binder.index: index}), index, *binder.args[2:])
 
     def _binder(self, binder: Expr) -> Box:
-        body = self.box(binder.body)
         index, low, high = map(self.show, binder.plate)
+        if isinstance(binder, Switches):
+            losses = self.notation.call(self.notation.function("argmin"), self.items(binder.body[1:]))
+            return Box(self.notation.bracket(self.notation.sign("switches", index, losses.text), "{}"))
+        body = self.box(binder.body)
         if isinstance(binder, nodes.Root):
             return Box(self.notation.sign("root", body.text, index, low, high))
+        if isinstance(binder, nodes.Vector) and self._is_whole_plate(binder):
+            return self.box(binder.body.base)
         if isinstance(binder, nodes.Vector):
             return Box(self.notation.bracket(self.notation.sign("for", body.text, index, low, high), "[]"))
         if (
@@ -291,8 +309,17 @@ class Printer:
             low = "" if binder.plate.high is S.Infinity else low  # over all its values
         return self.notation.operator(_OPERATORS[type(binder)], body, index, low, high)
 
+    def _is_whole_plate(self, vector: Expr) -> bool:
+        member = vector.body
+        is_member = isinstance(member, nodes.Element) and member.indices == (vector.index,)
+        return is_member and self.axes.get(member.base) == (tuple(vector.plate[1:]),)
+
     def _applied(self, applied: nodes.Applied) -> Box:
         name, notation = applied.name, self.notation
+        if name in ("p", "P") and self.discrete:
+            is_event = name == "P" and any(isinstance(part, nodes.Condition) for part in applied.subjects)
+            is_mass = self.order.variables.keys() & free(applied.args[1]) <= self.discrete
+            name = "P" if is_event or is_mass else "p"
         function = name if name in ("p", "P") else notation.function(name)
         inside = self._given(self.items(applied.subjects), self.items(applied.given))
         return notation.call(function, inside, "[]" if name in _MOMENTS else "()")

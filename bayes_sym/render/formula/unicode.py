@@ -46,6 +46,7 @@ class Unicode(Notation):
         "for all": "%s for %s = %s, …, %s",
         "only if": "%s if %s",
         "support": f"%s,{BREAK}   %s",
+        "switches": "%s : %s changes",
         "root": "root(%s = 0, %s ∈ [%s, %s])",
         "real": "%s ∈ ℝ",
         "in space": "%s ∈ ℝ^%s",
