@@ -16,7 +16,7 @@ from bayes_sym.render.formula.lines import BREAK, group, solid
 from bayes_sym.render.formula.printer import Printer
 
 LEFT_SHARE = 0.3
-"""A left side that takes more of the line than this has a line to itself, unless its right sides are short."""
+"""A left side that takes more of the line has a line to itself, unless its right sides are short."""
 NEAR = 0.12
 """Chains whose left sides differ by less than this share of the line are aligned with each other."""
 
@@ -32,9 +32,12 @@ class _Group:
     """That of the right sides, before they are broken."""
 
     def admits(self, other: _Group, room: float) -> bool:
-        is_near = abs(self.margin - other.margin) < NEAR * room and bool(self.margin) == bool(other.margin)
-        needed = max(self.margin, other.margin) + max(self.widest, other.widest)
-        return is_near or (bool(self.margin and other.margin) and needed < 0.75 * room)
+        if not self.margin or not other.margin:
+            return self.margin == other.margin
+        margin = max(self.margin, other.margin)
+        needed = margin + max(self.widest, other.widest)
+        is_near = abs(self.margin - other.margin) < NEAR * room
+        return needed < 0.75 * room or (is_near and (needed < 0.95 * room or margin <= LEFT_SHARE * room))
 
 
 def align(steps: Sequence[Step], printer: Printer) -> Iterator[Aligned]:
@@ -52,7 +55,7 @@ def align(steps: Sequence[Step], printer: Printer) -> Iterator[Aligned]:
 
 
 def _chains(steps: Sequence[Step], printer: Printer) -> list[list[Step]]:
-    """A step about the same left side continues the chain. One that would print as the line above is left out."""
+    """A step about the same left side continues the chain. One that repeats the line above is left out."""
     chains: list[list[Step]] = []
     for step in steps:
         if not chains or step.left not in (None, chains[-1][0].left):

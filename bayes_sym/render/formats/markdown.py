@@ -55,7 +55,7 @@ def _sentence(phrase: Phrase, printer: Printer) -> str:
 
 
 def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
-    """The reasons stand in a column if the page has room for one. Else each follows its step, or goes below."""
+    """The reasons stand in a column if the page has room for one. Else each follows its step."""
     rows, width = block.rows, printer.notation.width
     reasons = [row.reason.format(_words, printer) if row.reason else "" for row in rows]
     room = PAGE_EMS - max(width(row.left) for row in rows) - width(r"\qquad")

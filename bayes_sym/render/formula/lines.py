@@ -40,9 +40,9 @@ def wrap(text: str, room: float, width: Callable[[str], float], times: str) -> l
         cuts = _outermost_breaks(piece) if needed > room else []
         if mark and (afresh or used + (room / 2 if cuts else needed) > room):
             lines.append(times if mark == TIMES else "")
-            piece, used = piece.lstrip(), width(lines[-1])
+            used = width(lines[-1])
         if not cuts:
-            lines[-1] += solid(piece) if lines[-1] else solid(piece).lstrip()
+            lines[-1] += solid(piece) if lines[-1] not in ("", times) else solid(piece).lstrip()
             used += needed
             return
         was_broken = False

@@ -13,7 +13,7 @@ from bayes_sym.syntax.names import GREEK
 _LOWERED = dict(zip("0123456789+−=aeijkmnprstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑᵢⱼₖₘₙₚᵣₛₜₓ", strict=True))
 _RAISED = dict(zip("0123456789−ᵀ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ", strict=True))
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
-_ONE_LETTER = re.compile("[A-Za-zΑ-ω][\u0300-\u036f]?[₀-ₜᵢⱼᵣ]*[⁰¹²³⁴-⁹⁻ᵀ]*")
+_ONE_LETTER = re.compile("[A-Za-zΑ-ω][\u0300-\u036f]?′*[₀-ₜᵢⱼᵣ]*[⁰¹²³⁴-⁹⁻ᵀ]*")
 
 
 class Unicode(Notation):
