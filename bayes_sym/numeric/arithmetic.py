@@ -1,13 +1,13 @@
 """What every kind of number shares: rationals, infinities and matrices.
 
-A computation stays in flint's rationals for as long as it can. A kind of number says what happens beyond them.
+A computation stays in flint's rationals for as long as it can. A kind of number says what lies beyond them.
 """
 
 from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -85,6 +85,10 @@ class Arithmetic(ABC):
 
     @abstractmethod
     def limit(self, limit: Limit) -> Value: ...
+
+    def writes_out(self, node: Binder, count: int) -> bool:
+        """Whether so many members are computed one by one. If not, the node goes to `limit`."""
+        return True
 
     @abstractmethod
     def either(self, values: list[Value]) -> Value:
@@ -197,7 +201,7 @@ class Arithmetic(ABC):
             raise Undefined("cannot tell where a range of whole numbers ends")
         return whole
 
-    def extreme(self, values: list[Value], side: int) -> Value:
+    def extreme(self, values: Iterable[Value], side: int) -> Value:
         """The greatest value for side 1, the least for -1."""
         best = [MINUS_INFINITY if side > 0 else INFINITY]
         for value in values:

@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from functools import reduce
 
 import sympy
-from flint import arb, arb_mat, ctx, fmpq
+from flint import acb, arb, arb_mat, ctx, fmpq
 from sympy import Expr, S
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.traversal import walk
+from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.numeric.arithmetic import (
     INFINITY,
     MATRICES,
@@ -37,6 +37,9 @@ MAX_EXTRA_BITS = 8192
 """How much cancellation is outrun by raising the precision."""
 MAX_EXTRA_BITS_BY_QUADRATURE = 200
 GUARD_BITS = 24
+MAX_NESTING = 3
+DEEPEST_BITS = 24
+"""The precision of a formula with `MAX_NESTING` integrals inside each other."""
 
 _CONSTANTS: dict[Expr, Callable[[], arb]] = {S.Pi: arb.pi, S.Exp1: arb.const_e, S.EulerGamma: arb.const_euler}
 _FUNCTIONS: dict[type, Callable[..., arb]] = {
@@ -53,6 +56,7 @@ _FUNCTIONS: dict[type, Callable[..., arb]] = {
     nodes.Abs: lambda x: abs(x).nonnegative_part(),
     nodes.Gamma: arb.gamma,
     nodes.Digamma: arb.digamma,
+    sympy.polygamma: lambda order, x: acb(x).polygamma(acb(order)).real,
     nodes.GammaP: lambda a, x: incomplete_gamma(a, x, upper=False),
     nodes.GammaQ: lambda a, x: incomplete_gamma(a, x, upper=True),
     nodes.BetaI: incomplete_beta,
@@ -60,9 +64,8 @@ _FUNCTIONS: dict[type, Callable[..., arb]] = {
 
 _lock = threading.RLock()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock._at_fork_reinit
-    )  # type: ignore[attr-defined]
+    _renew = _lock._at_fork_reinit  # type: ignore[attr-defined]
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_renew)
 
 
 @contextmanager
@@ -161,12 +164,25 @@ def _settled(value: Value, bits: int) -> bool:
     return value.rel_accuracy_bits() >= bits if isinstance(value, arb) else value is not None
 
 
+def _depth(expr: Expr, around: frozenset[Expr] = frozenset()) -> int:
+    """How deep the integrals lie that are computed anew for each point of the one around them."""
+    if not isinstance(expr, nodes.Integral):
+        return max((_depth(part, around) for part in expr.args), default=0)
+    return (not around or bool(around & free(expr))) + _depth(expr.body, around | {expr.index})
+
+
 def approximate(expr: Expr, values: Values, bits: int) -> Value:
     """The value with this many right bits, if a higher precision gives them. A ball round 0 never has any."""
     slow = any(
         isinstance(p, nodes.Integral) or INFINITY in p.args or MINUS_INFINITY in p.args for p in walk(expr)
     )
     extra, most = GUARD_BITS, MAX_EXTRA_BITS_BY_QUADRATURE if slow else MAX_EXTRA_BITS
+    if slow and (depth := _depth(expr)) >= MAX_NESTING:
+        if depth > MAX_NESTING:
+            raise BayesSymError(
+                f"more than {MAX_NESTING} integrals are nested, which takes too long to evaluate"
+            )
+        bits, most = min(bits, DEEPEST_BITS), extra
     while True:
         with precision(bits + extra):
             value = Evaluator(BALLS, values)(expr)

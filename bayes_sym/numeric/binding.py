@@ -25,8 +25,11 @@ from bayes_sym.algebra.nodes import (
 from bayes_sym.algebra.traversal import contains, free, rebuild, substitute
 from bayes_sym.numeric.arithmetic import MATRICES, Limit, Undefined, dimensions
 from bayes_sym.numeric.closed_forms import ClosedForms
-from bayes_sym.numeric.evaluator import Evaluator, Members, look_up
-from bayes_sym.numeric.values import Listing, Value, Values, from_expr, is_formula, to_expr
+from bayes_sym.numeric.columns import LONG, Column
+from bayes_sym.numeric.evaluator import UNLISTED, Evaluator, Members, look_up
+from bayes_sym.numeric.nodes import Stored
+from bayes_sym.numeric.sufficient import Scan
+from bayes_sym.numeric.values import Listing, Value, Values, from_expr, is_formula, items_of, to_expr
 
 MAX_WRITTEN_OUT = 20
 """The longest sum with unknowns in it that is written out term by term."""
@@ -46,7 +49,7 @@ _GROWING = (Pow, nodes.Gamma, nodes.Factorial, nodes.Choose, nodes.BetaFunction)
 
 
 def bind(expr: Expr, values: Values) -> Expr:
-    """The formula with the values in it. Abbreviations and distributions stay, unless arithmetic absorbs them."""
+    """The formula with the values in it. Names and distributions stay, unless arithmetic absorbs them."""
     return Binding(values).formula(expr)
 
 
@@ -165,7 +168,7 @@ class Binding:
 
     def _datum(self, symbol: Symbol, value: Value) -> Expr:
         if isinstance(value, (Listing, list)):
-            rows = (item if isinstance(item, list) else [item] for item in getattr(value, "items", value))
+            rows = (item if isinstance(item, list) else [item] for item in items_of(value))
             return Explicit(*(Tuple(*(self._datum(symbol, entry) for entry in row)) for row in rows))
         if is_formula(value) and symbol not in free(value):
             return self.formula(value)
@@ -183,6 +186,8 @@ class Binding:
         if all(index.is_Integer for index in indices):
             return self._datum(name, look_up(name, listing, list(map(from_expr, indices))))
         depth, first = len(listing.starts), listing.starts[0]
+        if isinstance(listing.items, Column):
+            return Element(Stored(name.name, listing), *indices)
         if depth == 1 or (depth == 2 and len(set(map(len, listing.items))) == 1):
             if (table := self._done.get(name)) is None:
                 table = self._done[name] = self._datum(name, listing)
@@ -202,7 +207,10 @@ class Binding:
     def binder(self, expr: Binder) -> Expr:
         """Written out if it is short, or else with the values in its body."""
         low, high, index = self.formula(expr.plate.low), self.formula(expr.plate.high), expr.index
-        if not isinstance(expr, (nodes.Integral, nodes.Root)) and low.is_Integer and high.is_Integer:
+        if not isinstance(expr, UNLISTED) and low.is_Integer and high.is_Integer:
+            scan = Scan.of(expr, self.values) if high - low >= LONG else None
+            if scan and scan.covers(low, high) and (summed := scan.by_sums()) is not None:
+                return self.formula(summed)
             reads_data = any(isinstance(self.values.get(symbol), Listing) for symbol in free(expr.body))
             if high - low < (MAX_WRITTEN_OUT if reads_data or not contains(expr.body, Element) else 0):
                 members = [self.formula(substitute(expr.body, {index: S(i)})) for i in range(low, high + 1)]
@@ -259,8 +267,9 @@ class Binding:
         if not (free(base) or free(exponent)):
             return self._settle(Pow(base, exponent, evaluate=False))
         number = from_expr(base.as_coeff_Mul()[0])
-        if exponent.is_Rational and type(number) is fmpq and abs(number) != 1:
-            if number.height_bits() * max(abs(exponent.p), exponent.q) > MAX_SHOWN_BITS and exponent != -1:
+        if exponent.is_Rational and exponent != -1 and type(number) is fmpq and abs(number) != 1:
+            bits = number.height_bits() * max(abs(exponent.p), exponent.q)
+            if bits > MAX_SHOWN_BITS:
                 base = nodes.Times(*Mul.make_args(base))
         return base**exponent
 

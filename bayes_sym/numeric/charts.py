@@ -30,7 +30,7 @@ class Chart:
 
     def __init__(self, low: Value, high: Value) -> None:
         self.low, self.high = low, high
-        self._ends = [None if is_infinite(end) else arb(end) for end in (low, high)]
+        self._ends: list[Value] = [None if is_infinite(end) else arb(end) for end in (low, high)]
 
     def __call__(self, u: arb) -> tuple[Value, arb]:
         """The point, which is exact, and the derivative there."""
@@ -47,7 +47,7 @@ class Chart:
             distance = (high - low) * odds / (1 + odds)
             slope = distance / (1 + odds)
         end, ball = (self.low, low) if side > 0 else (self.high, high)
-        if distance * 4096 < abs(ball):  # type: ignore[arg-type]
+        if distance * 4096 < abs(ball):
             # As a rational, the point keeps every digit of its distance from the end.
             return centre(end) + side * centre(distance), slope
         return (ball + side * distance).mid(), slope
@@ -66,7 +66,7 @@ class Chart:
         low, high = self._ends
         if low is None and high is None:
             return arb(point).asinh().mid()
-        u = (0 if low is None else (point - low).log()) - (0 if high is None else (high - point).log())
+        u: Value = (0 if low is None else (point - low).log()) - (0 if high is None else (high - point).log())
         return u.mid() if u.is_finite() and abs(u) < ctx.prec // 2 else None
 
 

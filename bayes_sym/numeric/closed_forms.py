@@ -10,13 +10,29 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import sympy
-from flint import arb, fmpq, fmpz
+from flint import arb, fmpq
 from sympy import Add, Expr, ImmutableMatrix, Mul, S, exp, log, pi
 
-from bayes_sym.algebra.nodes import Abs, BetaI, Binder, Choose, Digamma, Gamma, GammaP, GammaQ, Root, Times
-from bayes_sym.algebra.traversal import contains
+from bayes_sym.algebra.nodes import (
+    Abs,
+    BetaI,
+    Binder,
+    Choose,
+    Digamma,
+    Element,
+    Factorial,
+    Gamma,
+    GammaP,
+    GammaQ,
+    Product,
+    Root,
+    Sum,
+    Times,
+)
+from bayes_sym.algebra.traversal import contains, free, walk
 from bayes_sym.numeric.arithmetic import (
     MAX_BITS,
     ONE,
@@ -40,6 +56,8 @@ MAX_RECURRENCE = 100
 MAX_ROOT_DENOMINATOR = 100_000
 """A `Root` that is a fraction up to this is found to be one."""
 
+MAX_IRRATIONAL_TERMS = 300
+
 _HALF = fmpq(1, 2)
 
 
@@ -62,6 +80,15 @@ class ClosedForms(Arithmetic):
                 return guess
         return from_expr(left)
 
+    def writes_out(self, node: Binder, count: int) -> bool:
+        """Not a long sum of logs of the data, or the like, which only gets longer."""
+        if count <= MAX_IRRATIONAL_TERMS or not contains(node.body, Element):
+            return True
+        varying = (part for part in walk(node.body) if node.index in free(part))
+        return not isinstance(node, (Sum, Product)) or (
+            isinstance(node, Sum) and not any(map(_grows, varying))
+        )
+
     def either(self, values: list[Value]) -> Value:
         raise Undefined("a condition has no truth value at these values")
 
@@ -75,7 +102,7 @@ class ClosedForms(Arithmetic):
         return from_expr(Add(to_expr(rational), *(value for value in values if type(value) is not fmpq)))
 
     def _multiply(self, values: list[Value]) -> Value:
-        numbers, others = [ONE], []
+        numbers, others = [ONE], list[Value]()
         for value in values:
             for factor in (value,) if type(value) is fmpq else map(from_expr, Mul.make_args(value)):
                 (numbers if type(factor) is fmpq else others).append(factor)
@@ -166,10 +193,16 @@ class ClosedForms(Arithmetic):
             nearest = fmpq((arb(approximate(x, {}, 64)).mid().fmpq() + _HALF).floor())
             side = self.compare(x, nearest)
             return nearest + side if side == (1 if function is sympy.ceiling else -1) else nearest
-        reductions = {Gamma: _gamma, Digamma: _digamma, GammaP: _gamma_p, GammaQ: _gamma_q, BetaI: _beta_i}
-        if function in reductions and all(type(argument) is fmpq for argument in arguments):
-            if (value := reductions[function](self, *arguments)) is not None:  # type: ignore[operator]
-                return value
+        reductions: dict[type, Any] = {
+            Gamma: _gamma,
+            Digamma: _digamma,
+            GammaP: _gamma_p,
+            GammaQ: _gamma_q,
+            BetaI: _beta_i,
+        }
+        reduction = reductions.get(function) if all(type(own) is fmpq for own in arguments) else None
+        if reduction and (value := reduction(self, *arguments)) is not None:
+            return value
         return from_expr(function(*map(to_expr, arguments)))
 
     def _exp(self, value: Value) -> Value:
@@ -197,6 +230,12 @@ class ClosedForms(Arithmetic):
         if not contains(left, Binder) and (sign := self.sign(from_expr(left))) != 1:
             return at_edge(self, log, [fmpq(-1 if sign is None else sign)])
         return from_expr(Add(*terms, log(left) if left.is_Rational else log(left, evaluate=False)))
+
+
+def _grows(part: Expr) -> bool:
+    if part.is_Pow:
+        return not (part.exp.is_Integer and part.exp > 0)
+    return isinstance(part, (sympy.Function, Gamma, Factorial, Choose))
 
 
 def _is_held(base: Expr) -> bool:
@@ -233,7 +272,7 @@ def _gamma_q(arithmetic: Arithmetic, a: fmpq, x: fmpq) -> Value | None:
         return arithmetic.apply(sympy.erfc, [arithmetic.power(x, _HALF)])
     if not is_whole(a) or not 0 < a <= MAX_RECURRENCE:
         return None
-    series = arithmetic.add([x**k / fmpz.fac_ui(k) for k in range(int(a.p))])
+    series = arithmetic.add([x**k / rising(ONE, k) for k in range(int(a.p))])
     return arithmetic.multiply([series, exp(-to_expr(x))])
 
 

@@ -57,7 +57,7 @@ def _junction(parts: list[Thunk], decisive: bool) -> Truth:
     failure = None
     for part in parts:
         try:
-            truth = part()
+            truth: Truth = part()
         except Undefined as error:
             failure = error
             continue
@@ -72,7 +72,7 @@ def _junction(parts: list[Thunk], decisive: bool) -> Truth:
 
 def equal(arithmetic: Arithmetic, left: Value, right: Value) -> Truth:
     if isinstance(left, (Label, bool)) or isinstance(right, (Label, bool)):
-        return type(left) is type(right) and left == right
+        return type(left) is type(right) and bool(left == right)
     if isinstance(left, (tuple, *MATRICES)) or isinstance(right, (tuple, *MATRICES)):
         ours, theirs = _entries(arithmetic, left), _entries(arithmetic, right)
         pairs = zip(ours, theirs, strict=False)

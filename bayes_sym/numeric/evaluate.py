@@ -117,15 +117,17 @@ def _as_balls(value: Value) -> Value:
 
 
 def holds(condition: Expr, values: Values | None = None) -> bool | None:
-    """Whether a condition certainly holds or fails. None if it is too close to call, undefined, or lacks a value."""
+    """Whether a condition holds. None if it is too close to call, undefined, or lacks a value."""
     values = values or {}
     if not free(condition) <= values.keys():
         return None
     try:
         truth: bool | None = approximate(condition, values, 32)
-        if truth is None and isinstance(condition, (nodes.Less, nodes.AtMost, nodes.Equal, nodes.Unequal)):
-            if exact(nodes.Plus(condition.args[0], -condition.args[1]), values) == 0:
-                return isinstance(condition, (nodes.AtMost, nodes.Equal))
+        is_close = truth is None and isinstance(
+            condition, (nodes.Less, nodes.AtMost, nodes.Equal, nodes.Unequal)
+        )
+        if is_close and exact(nodes.Plus(condition.args[0], -condition.args[1]), values) == 0:
+            return isinstance(condition, (nodes.AtMost, nodes.Equal))
     except Undefined:
         return None
     return truth
@@ -142,7 +144,7 @@ def decimal(expr: Expr, digits: int = 6) -> str:
             raise Undefined("the formula has no finite value here")
         if number.contains(0):
             return "0"
-        power = int((abs(number).log() / arb(10).log()).mid().floor().unique_fmpz())
+        power = int((abs(number).log() / arb(10).log()).mid().fmpq().floor())
     with precision(bits_for(digits + 20) + power.bit_length()):
         shift = digits - 1 - power
         scaled = (
@@ -161,9 +163,9 @@ def decimal(expr: Expr, digits: int = 6) -> str:
 
 
 def floats(expr: Expr, symbols: Sequence[Symbol], values: Values | None = None) -> Callable[..., Any]:
-    """The formula as a function of floats, for plots. It gives a float (nan where there is no value), a label or a truth.
+    """The formula as a function of floats, for plots.
 
-    A vector argument is a sequence of floats.
+    It gives a float (nan where there is no value), a label or a truth. A vector argument is a sequence of floats.
     """
     require(expr, {**dict.fromkeys(symbols), **(values or {})})
     functions = {

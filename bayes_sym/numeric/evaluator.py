@@ -1,9 +1,12 @@
-"""The one evaluator. It turns an expression into closures over an `Arithmetic`, so that a loop walks no tree."""
+"""The one evaluator. It turns an expression into closures over an `Arithmetic`, so loops walk no tree."""
 
 from __future__ import annotations
 
+import math
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from flint import fmpq
@@ -11,7 +14,7 @@ from sympy import Add, Expr, Mul, Pow, Symbol, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Binder, Cases, Condition, Defined, Element, Explicit, Indicator, Label
-from bayes_sym.algebra.traversal import contains, free
+from bayes_sym.algebra.traversal import contains, free, unfold
 from bayes_sym.numeric import conditions
 from bayes_sym.numeric.arithmetic import (
     MATRICES,
@@ -26,12 +29,17 @@ from bayes_sym.numeric.arithmetic import (
     is_whole,
     is_zero,
 )
-from bayes_sym.numeric.values import Listing, Value, Values, from_expr, is_formula
+from bayes_sym.numeric.columns import CHUNK_ROWS, LONG
+from bayes_sym.numeric.nodes import Switches
+from bayes_sym.numeric.sufficient import Scan
+from bayes_sym.numeric.values import Listing, Value, Values, from_expr, is_formula, items_of, listing_of
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_TERMS = 10_000_000
 """The longest sum or product that is computed term by term."""
 MAX_REMEMBERED = 10_000
+UNLISTED = (nodes.Integral, nodes.Root, Switches)
+"""The binders that have no members to go through."""
 
 Thunk = Callable[[], Value]
 
@@ -84,7 +92,7 @@ class Evaluator:
         if key not in self._compiled:
             thunk = self._compile(expr, scope)
             # What is free of the innermost index is the same on each turn of its loop.
-            steady = not cells or cells[-1] is not next(reversed(scope.values()))
+            steady = not cells or cells[-1] is not [*scope.values()][-1]
             self._compiled[key] = _remembered(thunk, cells) if steady or isinstance(expr, Defined) else thunk
         return self._compiled[key]
 
@@ -131,7 +139,7 @@ class Evaluator:
 
     def _operation(self, kind: type) -> Callable[..., Value]:
         own = self.arithmetic
-        operations: dict[type, Callable[..., Value]] = {
+        operations: dict[type, Any] = {
             nodes.Max: lambda *values: own.extreme(list(values), 1),
             nodes.Min: lambda *values: own.extreme(list(values), -1),
             nodes.Identity: lambda size: own.diagonal([ONE] * _count(size)),
@@ -152,7 +160,7 @@ class Evaluator:
         return value
 
     def _product(self, expr: Mul, scope: Scope) -> Thunk:
-        """A zero factor wins over one that is undefined, but only an indicator's wins over a division by zero."""
+        """A zero factor wins over an undefined one, but only an indicator's wins over a division by zero."""
         switches = [factor for factor in expr.args if _is_switch(factor)]
         parts = [
             self._part(factor, scope) for factor in (*switches, *(f for f in expr.args if f not in switches))
@@ -191,7 +199,7 @@ class Evaluator:
         )
         if isinstance(expr.base, (nodes.Gamma, nodes.Factorial)) and expr.exp.is_Rational and expr.exp < 0:
             # The reciprocal of the gamma function is 0 at its poles.
-            point = self._part(getattr(expr.base, "definition", expr.base).args[0], scope)
+            point = self._part(unfold(expr.base, nodes.Factorial).args[0], scope)
             return lambda: ZERO if is_whole(at := point()) and at <= 0 else power(base(), exponent())
         return lambda: ONE if is_zero(value := exponent()) else power(base(), value)
 
@@ -204,8 +212,7 @@ class Evaluator:
         if type(value) is fmpq:
             return value
         if isinstance(value, (Listing, list)):
-            items = getattr(value, "items", value)
-            rows = (item if isinstance(item, list) else [item] for item in items)
+            rows = (item if isinstance(item, list) else [item] for item in items_of(value))
             return self.arithmetic.matrix(
                 [[e if type(e) is fmpq else self._datum(e) for e in row] for row in rows]
             )
@@ -223,7 +230,7 @@ class Evaluator:
                 return self._part(base.args[row][column], scope)()
 
             return listed
-        if base.is_Symbol and base not in scope and isinstance(listing := self.values.get(base), Listing):
+        if base not in scope and (listing := listing_of(base, self.values)):
             return lambda: self._datum(look_up(base, listing, [index() for index in indices]))
         matrix, arithmetic = self._part(base, scope), self.arithmetic
 
@@ -249,20 +256,42 @@ class Evaluator:
 
             return at
 
+        @cache
+        def shortcut(first: Value, last: Value) -> Thunk | None:
+            scan = Scan.of(expr, self.values)
+            if not (scan and scan.covers(first, last)) or isinstance(expr, nodes.Vector):
+                return None
+            if (summed := scan.by_sums()) is not None:
+                return self._part(summed, scope)
+            if (counts := scan.stand_ins()) is None:
+                return None
+            body = function(expr.body)
+            return lambda: self._gather(
+                expr, (self._repeated(expr, body(fmpq(at)), n) for at, n in counts.items()), scope
+            )
+
         def run() -> Value:
             first, last = low(), high()
-            if not isinstance(expr, (nodes.Integral, nodes.Root)):
+            if not isinstance(expr, UNLISTED):
                 first = first if is_infinite(first) else arithmetic.rounded(first, 1)
                 last = last if is_infinite(last) else arithmetic.rounded(last, -1)
-                if not (is_infinite(first) or is_infinite(last)) and last - first < MAX_TERMS:
+                count = math.inf if is_infinite(first) or is_infinite(last) else int((last - first).p) + 1
+                if LONG < count < math.inf and (short := shortcut(first, last)):
+                    return short()
+                if count > MAX_TERMS and not isinstance(expr, nodes.Sum):
+                    raise BayesSymError(f"a plate has more than {MAX_TERMS:,} members")
+                if count <= MAX_TERMS and arithmetic.writes_out(expr, int(count)):
                     indices = map(fmpq, range(int(first.p), int(last.p) + 1))
                     return self._gather(expr, map(function(expr.body), indices), scope)
-                if not isinstance(expr, nodes.Sum):
-                    raise BayesSymError(f"a plate has more than {MAX_TERMS:,} members")
             current = {symbol: own.value for symbol, own in scope.items() if symbol in free(expr)}
             return arithmetic.limit(Limit(expr, first, last, function, ChainMap(current, dict(self.values))))
 
         return _tabulated(run, [own for symbol, own in scope.items() if symbol in free(expr)])
+
+    def _repeated(self, expr: Binder, member: Value, count: int) -> Value:
+        if isinstance(expr, nodes.Sum):
+            return self.arithmetic.multiply([fmpq(count), member])
+        return self.arithmetic.power(member, fmpq(count)) if isinstance(expr, nodes.Product) else member
 
     def _gather(self, expr: Binder, members: Any, scope: Scope) -> Value:
         arithmetic = self.arithmetic
@@ -270,15 +299,20 @@ class Evaluator:
             case nodes.ForAll():
                 return conditions.every(members)
             case nodes.Sum():
-                terms = list(members)
+                terms = _in_batches(arithmetic.add, members)
                 return arithmetic.add(terms) if terms else self._nothing(expr, scope)
             case nodes.Product():
-                return arithmetic.multiply(list(members))
+                return arithmetic.multiply(_in_batches(arithmetic.multiply, members))
             case nodes.Vector():
                 return arithmetic.matrix(
                     [[entry for row in arithmetic.rows(m) for entry in row] for m in members]
                 )
-        return arithmetic.extreme(list(members), 1 if isinstance(expr, nodes.Greatest) else -1)
+        return arithmetic.extreme(members, 1 if isinstance(expr, nodes.Greatest) else -1)
+
+
+def _in_batches(operation: Callable[[list[Value]], Value], members: Iterator[Value]) -> list[Value]:
+    """Partial results, so that the members are never all in memory."""
+    return [operation(batch) for batch in iter(lambda: list(islice(members, CHUNK_ROWS)), [])]
 
 
 def _meaning(expr: Defined) -> Expr:

@@ -16,6 +16,7 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import compare, conjunction, negation
 from bayes_sym.algebra.nodes import Array, Element, Label
 from bayes_sym.algebra.traversal import free
+from bayes_sym.numeric import nodes as computed
 from bayes_sym.numeric.arithmetic import Undefined
 from bayes_sym.numeric.balls import approximate, precision, to_ball
 from bayes_sym.syntax.source import BayesSymError
@@ -72,14 +73,17 @@ class _ByBalls:
     """SymPy's own `evalf` misses narrow peaks and loses far tails."""
 
     def _eval_evalf(self: Any, prec: int) -> Expr | None:
-        formula = None if self.free_symbols else from_sympy(self)
-        return None if formula is None else to_float(formula, prec)
+        formula = from_sympy(self)
+        return None if formula is None or free(formula) else to_float(formula, prec)
 
 
 class Integral(_ByBalls, sympy.Integral): ...
 
 
 class Sum(_ByBalls, sympy.Sum): ...
+
+
+class Product(_ByBalls, sympy.Product): ...
 
 
 class betainc_regularized(_ByBalls, sympy.betainc_regularized): ...
@@ -94,6 +98,10 @@ class Greatest(_ByBalls, sympy.Function):
 
 
 class Least(_ByBalls, sympy.Function): ...
+
+
+class Switches(sympy.Function):
+    """`Switches(Lambda(x, (total, f, g, ...)), low, high)`: where the least of `f, g, ...` changes."""
 
 
 class PositiveDefinite(sympy.Function):
@@ -122,8 +130,14 @@ _FUNCTIONS: dict[type, Any] = {
     nodes.Or: sympy.Or,
     nodes.Not: sympy.Not,
 }
-_BINDERS: dict[type, Any] = {nodes.Sum: Sum, nodes.Product: sympy.Product, nodes.Integral: Integral}
-_LAMBDAS: dict[type, Any] = {nodes.Root: Root, nodes.Greatest: Greatest, nodes.Least: Least}
+_BINDERS: dict[type, Any] = {nodes.Sum: Sum, nodes.Product: Product, nodes.Integral: Integral}
+_LAMBDAS: dict[type, Any] = {
+    nodes.Root: Root,
+    nodes.Greatest: Greatest,
+    nodes.Least: Least,
+    computed.Switches: Switches,
+    computed.WholeSwitches: Switches,
+}
 _SHARED = tuple(
     getattr(sympy, name)
     for name in [
@@ -149,7 +163,7 @@ _SHARED = tuple(
     ]
 )
 MAX_EAGER = 1000
-"""SymPy multiplies out a factorial or a power as it is built; one with a larger argument is built unevaluated."""
+"""SymPy multiplies out a factorial as it is built; one with a larger argument is built unevaluated."""
 
 
 def _scalar(value: Expr) -> Expr:
@@ -225,6 +239,7 @@ def _export(expr: Expr, visit: Callable[[Expr], Any]) -> Any:
     if not expr.args and type(expr) not in _BUILDERS:
         return expr
     arguments = [visit(argument) for argument in expr.args]
+    build: Any = _BUILDERS.get(type(expr), expr.func)
     if expr.is_Pow and isinstance(expr.base, nodes.Times) and expr.exp.is_Rational:
         return sympy.UnevaluatedExpr(arguments[0]) ** arguments[1]
     if not expr.is_commutative and (expr.is_Add or expr.is_Mul or expr.is_Pow):
@@ -234,8 +249,8 @@ def _export(expr: Expr, visit: Callable[[Expr], Any]) -> Any:
     if isinstance(
         expr, (nodes.Less, nodes.AtMost, nodes.Equal, nodes.Unequal, sympy.exp, sympy.log)
     ) and free(expr):
-        return _BUILDERS.get(type(expr), expr.func)(*arguments, evaluate=False)
-    return _BUILDERS.get(type(expr), expr.func)(*arguments)
+        return build(*arguments, evaluate=False)
+    return build(*arguments)
 
 
 def _guarded_point(condition: Any, value: Expr) -> Any:
@@ -270,7 +285,7 @@ def _element(expr: Element, visit: Callable[[Expr], Any]) -> Any:
     """Plates keep their own indices, and matrices take SymPy's, from 0."""
     base, indices = expr.base, [visit(index) for index in expr.indices]
     if base.is_Symbol and (not isinstance(base, Array) or base.depth):
-        members = sympy.IndexedBase(base.name)
+        members = sympy.IndexedBase(base if isinstance(base, computed.Stored) else base.name)
         if expr.shape is None:
             return members[tuple(indices)]
         width = 1 if expr.shape[1] == 1 else 2
@@ -302,7 +317,7 @@ class _Foreign(BayesSymError):
 def from_sympy(expr: Basic, symbols: Iterable[Symbol] = ()) -> Expr | None:
     """A scalar or a condition of SymPy's in the engine's nodes, or None if it has no counterpart there.
 
-    A symbol becomes the one of `symbols` that has its name, so assumptions that were lent to SymPy are dropped.
+    A symbol becomes the one of `symbols` that has its name, which drops assumptions lent to SymPy.
     """
     try:
         return _import(expr, {symbol.name: symbol for symbol in symbols})
@@ -316,6 +331,8 @@ def _import(expr: Basic, names: dict[str, Symbol]) -> Expr:
 
     if isinstance(expr, Quantity):
         return expr.formula
+    if isinstance(expr, sympy.IndexedBase) and isinstance(expr.label, computed.Stored):
+        return expr.label
     if isinstance(expr, (sympy.Symbol, sympy.IndexedBase)):
         return expr if isinstance(expr, Dummy) else names.get(expr.name, Symbol(expr.name))
     if expr in (S.true, S.false):
@@ -365,6 +382,8 @@ def _import_call(expr: Basic, arguments: list[Expr]) -> Expr:
             return sympy.log(nodes.Gamma(x))
         case sympy.polygamma(), [S.Zero, x]:
             return nodes.Digamma(x)
+        case sympy.polygamma(), [order, _] if order.is_Integer:
+            return sympy.polygamma(*arguments, evaluate=False)
         case sympy.lowergamma(), [a, x]:
             return nodes.Gamma(a) * nodes.GammaP(a, x)
         case sympy.uppergamma(), [a, x] if not (a.is_Rational and a <= 0):

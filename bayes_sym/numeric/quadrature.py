@@ -27,7 +27,7 @@ class Diverges(Undefined):
 def weighted(function: Function, chart: Chart) -> Callable[[arb], arb]:
     """The integrand in the chart's coordinate."""
 
-    def integrand(u: arb) -> arb:
+    def integrand(u: arb) -> Value:
         if chart.blurred(u):
             return arb(0)
         point, slope = chart(u)
@@ -45,7 +45,7 @@ def integrate(function: Function, ends: Sequence[Value], hints: Sequence[Value])
         chart = Chart(low, high)
         places = [u for point in hints if (u := chart.coordinate(point)) is not None]
         found = peaks(weighted(function, chart), chart, places)
-        if len(found) > 1:
+        if len(found) > 1 and not _is_one_hill(found):
             # An end is resolved at every scale, so each peak becomes one.
             cuts = [low, *(centre(chart(peak.u)[0]) for peak in found if abs(peak.u) < 1000), high]
             parts += [_surveyed(function, *pair) for pair in pairwise(cuts)]
@@ -61,14 +61,16 @@ def integrate(function: Function, ends: Sequence[Value], hints: Sequence[Value])
         results = [own for own in results if own is not worst]
         _, chart, found = worst
         top = max(found, key=lambda peak: peak.mass)
-        middle = centre(
-            chart(top.u if top.width < 0.1 or is_infinite(chart.low) or is_infinite(chart.high) else arb(0))[
-                0
-            ]
-        )
+        at_peak = top.width < 0.1 or is_infinite(chart.low) or is_infinite(chart.high)
+        middle = centre(chart(top.u if at_peak else arb(0))[0])
         for half in (_surveyed(function, chart.low, middle), _surveyed(function, middle, chart.high)):
             results.append((_trapezoid(function, *half, floor), *half))
     return sum((value for (value, _), _, _ in results), arb(0))
+
+
+def _is_one_hill(found: list[Peak]) -> bool:
+    """Whether the peaks are close enough for their widths that one rule sees them all."""
+    return bool(found[-1].u - found[0].u < 8 * min(peak.width for peak in found))
 
 
 def _surveyed(function: Function, low: Value, high: Value) -> tuple[Chart, list[Peak]]:
@@ -77,7 +79,7 @@ def _surveyed(function: Function, low: Value, high: Value) -> tuple[Chart, list[
 
 
 @lru_cache(1 << 14)
-def _node(position: int, level: int, bits: int) -> tuple[arb, arb]:
+def _node(position: int, level: int, bits: int) -> Value:
     return (arb(position) / 2**level).sinh_cosh()
 
 
@@ -89,7 +91,7 @@ def _trapezoid(function: Function, chart: Chart, found: list[Peak], floor: arb) 
     top = max(found, key=lambda peak: peak.mass)
     width, tolerance = top.width.min(arb(2)), arb(2) ** (SLACK_BITS - ctx.prec)
 
-    def term(position: int, level: int) -> arb:
+    def term(position: int, level: int) -> Value:
         sinh, cosh = _node(position, level, ctx.prec)
         if not chart.reaches(u := (top.u + width * sinh).mid()):
             raise Diverges("an integral")

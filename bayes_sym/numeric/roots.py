@@ -29,7 +29,7 @@ def only_root(function: Function, chart: Chart) -> Value:
 
 
 def sign_changes(function: Function, chart: Chart) -> Iterator[Value]:
-    """The roots that a coarse scan brackets, also where the function only dips across 0 between two samples."""
+    """The roots that a coarse scan brackets, also where the function dips across 0 between two samples."""
 
     def sample(u: arb) -> tuple[arb, Value]:
         value = function(chart(u)[0])

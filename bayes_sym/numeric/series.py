@@ -19,7 +19,7 @@ Terms = Callable[[int], arb]
 
 
 def sum_series(term: Terms, length: int | None, hints: Iterable[int], horizon: int) -> arb:
-    """`term(0) + term(1) + ...`. Peaks are looked for near the hints, and on a coarse scale up to the horizon."""
+    """`term(0) + term(1) + ...`. Peaks are looked for near the hints, and coarsely up to the horizon."""
     end = FARTHEST_TERM if length is None else length
     tolerance = arb(2) ** (SLACK_BITS - ctx.prec)
     tops = _peaks(term, end, hints, horizon)
@@ -42,9 +42,9 @@ def sum_series(term: Terms, length: int | None, hints: Iterable[int], horizon: i
             if done > place and rest < height * tolerance:
                 total += arb(0, rest.upper())
                 break
-            if length is None and done > 2 * places[-1] + 8:
-                if (limit := tail.extend(done, total, terms[-2:], height * tolerance)) is not None:
-                    return limit
+            in_tail = length is None and done > 2 * places[-1] + 8
+            if in_tail and (limit := tail.extend(done, total, terms[-2:], height * tolerance)) is not None:
+                return limit
             if budget < 0:
                 if tail.best is None:
                     raise Diverges("a sum")
@@ -96,7 +96,7 @@ def _foot(term: Terms, place: int, first: int, negligible: arb) -> int:
 
 
 class _Extrapolation:
-    """Sidi's W-algorithm: the remainder after `n` terms is the last term times `n` times a series in `1/n`."""
+    """Sidi's W-algorithm: the remainder after `n` terms is a weight times a series in `1/n`."""
 
     def __init__(self) -> None:
         self.best: arb | None = None
@@ -107,9 +107,10 @@ class _Extrapolation:
 
     def extend(self, terms: int, total: arb, last: list[arb], tolerance: arb) -> arb | None:
         """The limit, once it is within the tolerance."""
-        weight = terms * last[1]
-        # The algorithm would sum a divergent series too, so the terms must fall faster than 1/n, or alternate.
-        size = abs(last[1]) if last[0] * last[1] < 0 else abs(weight) * arb(terms) ** 0.01
+        alternates = last[0] * last[1] < 0
+        weight = last[1] if alternates else terms * last[1]
+        # The algorithm would sum a divergent series too, so the weight must fall.
+        size = abs(weight) * arb(terms) ** 0.01
         falling, self._weight = size < self._weight, size
         if not falling or weight.contains(0):
             self.best, self._counts, self._differences, self._limits = None, [], [], []

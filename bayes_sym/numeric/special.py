@@ -44,9 +44,9 @@ def at_edge(arithmetic: Arithmetic, function: type, arguments: list[Value]) -> V
     x = arguments[-1]
     if type(x) is arb and function is not sympy.log:
         return None
-    if function in _LIMITS and (is_zero(x) or is_infinite(x)):
-        if (value := _LIMITS[function][arithmetic.sign(x) + 1]) is not None:  # type: ignore[operator]
-            return value
+    at_limit = function in _LIMITS and (is_zero(x) or is_infinite(x))
+    if at_limit and (value := _LIMITS[function][(arithmetic.sign(x) or 0) + 1]) is not None:
+        return value
     if function is sympy.log and (type(x) in (fmpq, arb) or is_infinite(x)) and arithmetic.sign(x) == -1:
         raise Undefined("the formula takes the logarithm of a negative number at these values")
     if function in (GammaP, GammaQ, BetaI) and (type(x) is fmpq or is_infinite(x)):
@@ -56,8 +56,14 @@ def at_edge(arithmetic: Arithmetic, function: type, arguments: list[Value]) -> V
             return ONE
         if function is not GammaP and is_zero(arguments[-2]):
             return ZERO
+    if function is sympy.atan and is_infinite(x):
+        return arithmetic.multiply([fmpq(arithmetic.sign(x) or 0, 2), arithmetic.constant(sympy.pi)])
     if type(x) is not fmpq:
         return None
+    if function is sympy.erfinv and abs(x) >= 1:
+        if abs(x) > 1:
+            raise Undefined(f"erfinv({x}) is undefined")
+        return INFINITY if x > 0 else MINUS_INFINITY
     if function in (Gamma, Digamma) and is_whole(x) and x <= 0:
         raise Undefined(f"{function.__name__}({x}) is undefined")
     if function in (sympy.floor, sympy.ceiling):
@@ -82,7 +88,7 @@ def choose(arithmetic: Arithmetic, n: Value, k: Value) -> Value:
         return ZERO
     counts = [int(count.p) for count in (k, rest) if is_whole(count) and count >= 0]
     if type(n) is fmpq and counts and (count := min(counts)) <= min(MAX_FACTORIAL, arithmetic.max_bits // 8):
-        return rising(n - count + 1, count) / fmpz.fac_ui(count)
+        return rising(n - count + 1, count) / rising(ONE, count)
     if is_whole(n) and n < 0 and is_whole(k):
         return arithmetic.multiply([arithmetic.power(-ONE, k), choose(arithmetic, k - n - 1, k)])
     if is_whole(rest) and rest < 0:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Decimal, localcontext
+from fractions import Fraction
 from functools import cached_property
 from numbers import Rational as Fractional
 from typing import Any
@@ -16,13 +18,18 @@ from sympy import Basic, Expr, Float, MatrixBase, Rational, S, Symbol, Tuple
 
 from bayes_sym.algebra.nodes import Array, Element, Explicit, Label
 from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.numeric.columns import CHUNK_ROWS, EXACT, LONG, Cells, Column, Sheet, value_of
+from bayes_sym.numeric.nodes import Stored
 from bayes_sym.syntax.numbers import MAX_DIGITS
 from bayes_sym.syntax.source import BayesSymError, did_you_mean
 
 Value = Any
-"""An `fmpq`, a `Label`, a `Listing` or an expression; in a computation also a ball, a matrix or a truth value."""
+"""An `fmpq`, a `Label`, a `Listing` or an expression; in a computation also a ball, a matrix or a truth."""
 Values = Mapping[Symbol, Value]
 Axes = Mapping[Symbol, tuple[tuple[Expr, Expr], ...]]
+
+PLAIN = {int, float, str, bool, Decimal, Fraction}
+"""The types of scalars that hold no formula."""
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d{1,8}))? ?(%?)", re.ASCII)
 
@@ -31,11 +38,12 @@ _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d{1,8}))? ?(%
 class Listing:
     """Nested lists of values, with the first index along each axis."""
 
-    items: list[Any]
+    items: Any
+    """A list, or a `Column`."""
     starts: tuple[int, ...]
 
     def entries(self) -> Iterator[Value]:
-        level = self.items
+        level: list[Any] = self.items
         for _ in self.starts[1:]:
             level = [entry for inner in level for entry in inner]
         return iter(level)
@@ -43,9 +51,19 @@ class Listing:
     @cached_property
     def formulas(self) -> list[Expr]:
         """The entries that are neither rational nor labels."""
-        if set(map(type, self.entries())) <= {fmpq, Label}:
+        if isinstance(self.items, Column) or set(map(type, self.entries())) <= {fmpq, Label}:
             return []
         return [entry for entry in self.entries() if is_formula(entry)]
+
+
+def items_of(value: Listing | list[Any]) -> Any:
+    return value.items if isinstance(value, Listing) else value
+
+
+def listing_of(base: Expr, values: Values) -> Listing | None:
+    """The list that the base of an `Element` stands for."""
+    found = base.listing if isinstance(base, Stored) else values.get(base)
+    return found if isinstance(found, Listing) else None
 
 
 def is_formula(value: Value) -> bool:
@@ -93,7 +111,13 @@ def read_value(given: Any, labels: Mapping[str, Label]) -> Value:
             return label
         hint = did_you_mean(text, labels) or "write a number such as 3, 0.25, 1/4 or 25%"
         raise BayesSymError(f"{text[:40]!r} is not a number{' or a label' if labels else ''}", hint=hint)
+    if isinstance(given, Column):
+        return given
     if isinstance(given, (list, tuple, range, Tuple)):
+        if (kinds := set(map(type, given))) <= PLAIN and len(given) > LONG:
+            return sheet_of([list(given)], labels).columns[0]
+        if kinds and kinds <= PLAIN:
+            return list(map(value_of, read_cells(list(given), labels)))
         return [read_value(item, labels) for item in given]
     if isinstance(given, bool):
         return labels.get(str(given), labels.get(str(given).lower(), fmpq(given)))
@@ -101,6 +125,8 @@ def read_value(given: Any, labels: Mapping[str, Label]) -> Value:
         return given.items
     if isinstance(given, (Explicit, MatrixBase)):
         return read_value(given.args if isinstance(given, Explicit) else given.tolist(), labels)
+    if isinstance(given, Rational):
+        return from_expr(given)
     if isinstance(given, Expr):
         if given.is_Symbol and not isinstance(given, Array):
             return labels.get(given.name, given)
@@ -108,11 +134,48 @@ def read_value(given: Any, labels: Mapping[str, Label]) -> Value:
     if isinstance(given, Fractional):
         return fmpq(int(given.numerator), int(given.denominator))
     if hasattr(given, "__array__"):
-        array = given.__array__()
-        # A short float would gain false digits on its way to a Python float.
-        is_short = array.dtype.kind == "f" and array.dtype.itemsize != 8
-        return read_value((array.astype(str) if is_short else array).tolist(), labels)
+        return read_value(unpacked(given), labels)
     raise BayesSymError(f"{str(given)[:40]} is not a number, a label or a list")
+
+
+def unpacked(given: Any) -> Any:
+    """A NumPy array or a pandas column as lists. A masked entry is `None`."""
+    array = given if hasattr(given, "mask") and not callable(given.mask) else given.__array__()
+    # A short float would gain false digits on its way to a Python float.
+    if array.dtype.kind in "mM" or (array.dtype.kind == "f" and array.dtype.itemsize != 8):
+        array = array.astype(str)
+    return array.tolist()
+
+
+def read_cells(cells: list[Any], labels: Mapping[str, Label]) -> Cells:
+    """Many scalars at once, by the standard library's own readers where they agree with `read_value`."""
+    kinds = set(map(type, cells))
+    if kinds == {int}:
+        return cells
+    if kinds <= {str, float, int} and not (labels and str in kinds and not labels.keys().isdisjoint(cells)):
+        texts = cells if kinds == {str} else list(map(repr if str not in kinds else str, cells))
+        joined = " ".join(texts)
+        if not joined.encode(errors="replace").translate(None, b"0123456789+-.eE ") and not _has_huge_power(
+            joined
+        ):
+            with suppress(ValueError, ArithmeticError), localcontext(EXACT):
+                return list(map(int if "." not in joined and "e" not in joined.lower() else Decimal, texts))
+    if kinds == {str}:
+        known = {text: read_value(text, labels) for text in dict.fromkeys(cells)}
+        return list(map(known.__getitem__, cells))
+    return [read_value(cell, labels) for cell in cells]
+
+
+def _has_huge_power(text: str) -> bool:
+    return any(letter in text and re.search(letter + r"[+-]?\d{4}", text) for letter in "eE")
+
+
+def sheet_of(columns: list[list[Any]], labels: Mapping[str, Label]) -> Sheet:
+    def chunks() -> Iterator[list[Cells]]:
+        for start in range(0, len(columns[0]), CHUNK_ROWS):
+            yield [read_cells(column[start : start + CHUNK_ROWS], labels) for column in columns]
+
+    return Sheet(chunks, len(columns))
 
 
 def read_values(
@@ -149,7 +212,7 @@ def _axes_of(symbol: Symbol, value: Value, axes: Axes | None) -> tuple[tuple[Exp
         lengths = symbol.shape[:1] if symbol.shape[1] == 1 else symbol.shape
         return ((S.One, None),) * symbol.depth + tuple((S.One, length) for length in lengths)
     depth = 0
-    while axes is None and isinstance(value, list):
+    while axes is None and isinstance(value, (list, Column)):
         depth, value = depth + 1, value[0] if value else None
     return ((S.One, None),) * depth
 
@@ -157,15 +220,17 @@ def _axes_of(symbol: Symbol, value: Value, axes: Axes | None) -> tuple[tuple[Exp
 def _nested(symbol: Symbol, value: Value, depth: int) -> Value:
     """The value with exactly this many levels of lists: a list of one is its member, and the reverse."""
     if depth == 0:
-        while isinstance(value, list):
+        while isinstance(value, (list, Column)):
             if len(value) != 1:
                 raise BayesSymError(f"{symbol.name} has a list of {len(value)} where one value belongs")
             value = value[0]
         return value
-    items = value if isinstance(value, list) else [value]
-    if depth == 1 and list not in set(map(type, items)):
+    if isinstance(value, Column) and depth == 1:
+        return value
+    items = list(value) if isinstance(value, (list, Column)) else [value]
+    if depth == 1 and {list, Column}.isdisjoint(map(type, items)):
         return items
-    return [_nested(symbol, item, depth - 1) for item in items]
+    return [_nested(symbol, list(item) if isinstance(item, Column) else item, depth - 1) for item in items]
 
 
 class _Sizes:

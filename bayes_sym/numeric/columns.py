@@ -1,0 +1,170 @@
+"""Long lists of data. They are read a chunk at a time, and what most formulas need of them is kept in one pass."""
+
+from __future__ import annotations
+
+import decimal
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from functools import reduce
+from itertools import combinations_with_replacement
+from operator import mul
+from typing import Any
+
+from flint import fmpq
+
+from bayes_sym.syntax.numbers import MAX_DIGITS
+from bayes_sym.syntax.source import BayesSymError
+
+CHUNK_ROWS = 4096
+LONG = 100
+"""A list with more values than this is held as a `Column`."""
+MAX_DISTINCT = 1000
+"""Rows are tallied for as long as no more than this many differ."""
+MAX_PAIRED = 6
+"""With more columns, the sums of their products wait until a formula asks for them."""
+
+Cells = list[Any]
+"""Part of a column: all `int`, all `Decimal`, or the evaluator's own values, which are slower to add."""
+Chunks = Callable[[], Iterator[Sequence[Cells]]]
+"""Starts a pass over a table. Each chunk has the next cells of every column."""
+
+EXACT = decimal.Context(
+    prec=8 * MAX_DIGITS,
+    Emax=8 * MAX_DIGITS,
+    Emin=-8 * MAX_DIGITS,
+    traps=[decimal.Inexact, decimal.InvalidOperation],
+)
+
+
+def value_of(cell: Any) -> Any:
+    if type(cell) is Decimal:
+        return fmpq(*cell.as_integer_ratio())
+    return fmpq(cell) if type(cell) is int else cell
+
+
+def _is_numeric(cells: Cells) -> bool:
+    return type(cells[0]) in (int, Decimal) or set(map(type, cells)) == {fmpq}
+
+
+def _times(first: Any, second: Any) -> Any:
+    return map(mul, first, second)
+
+
+def _sum_of_products(columns: list[Cells]) -> Any:
+    if len(columns) > 1 and {fmpq, Decimal} <= {type(cells[0]) for cells in columns}:
+        columns = [list(map(value_of, cells)) for cells in columns]
+    try:
+        with decimal.localcontext(EXACT):
+            return value_of(sum(reduce(_times, columns)))
+    except decimal.DecimalException:
+        raise BayesSymError(f"a sum of the data has more than {MAX_DIGITS:,} digits") from None
+
+
+class Sheet:
+    """Columns of one length."""
+
+    def __init__(self, chunks: Chunks, width: int) -> None:
+        self.chunks, self.length = chunks, 0
+        self.numeric = set(range(width))
+        self.tally: dict[tuple[Any, ...], list[int]] | None = {}
+        """The first place of each different row, and how often it occurs."""
+        self._marks: dict[tuple[int, str], tuple[Any, int]] = {}
+        self._kept: dict[int, tuple[Any, ...]] = {}
+        self._lock, self._cursor = threading.Lock(), _Cursor(chunks)
+        pairs = combinations_with_replacement(range(width), 2)
+        monomials = [
+            *((c,) for c in range(width)),
+            *(p for p in pairs if p[0] == p[1] or width <= MAX_PAIRED),
+        ]
+        self._sums: dict[tuple[int, ...], Any] = dict.fromkeys(monomials, fmpq(0))
+        for chunk in chunks():
+            self._absorb(chunk)
+        self._kept |= {place: row for row, (place, _) in (self.tally or {}).items()}
+        self.columns = [Column(self, position) for position in range(width)]
+
+    def _absorb(self, chunk: Sequence[Cells]) -> None:
+        self.numeric = {position for position in self.numeric if _is_numeric(chunk[position])}
+        for monomial in filter(self.numeric.issuperset, self._sums):
+            self._sums[monomial] += _sum_of_products([chunk[position] for position in monomial])
+        for position in self.numeric:
+            self._mark(position, chunk)
+        if self.tally is not None:
+            rows = list(zip(*chunk, strict=True))
+            for row, count in Counter(rows).items():
+                if (key := tuple(map(value_of, row))) not in self.tally:
+                    self.tally[key] = [self.length + rows.index(row), 0]
+                self.tally[key][1] += count
+                if len(self.tally) > MAX_DISTINCT:
+                    self.tally = None
+                    break
+        self.length += len(chunk[0])
+
+    def _mark(self, position: int, chunk: Sequence[Cells]) -> None:
+        """Keep the rows with the least and the greatest value, and with the first fraction."""
+        cells = chunk[position]
+        found = {"least": min(cells), "greatest": max(cells)}
+        if type(cells[0]) is not int and (position, "fraction") not in self._marks:
+            found["fraction"] = next((cell for cell in cells if cell != cell.__floor__()), None)
+        for kind, cell in found.items():
+            value, (best, _) = value_of(cell), self._marks.get((position, kind), (None, 0))
+            if cell is not None and (best is None or (value < best if kind == "least" else value > best)):
+                place = cells.index(cell)
+                self._marks[position, kind] = value, self.length + place
+                self._kept[self.length + place] = tuple(value_of(own[place]) for own in chunk)
+        self._kept = {place: self._kept[place] for _, place in self._marks.values()}
+
+    def extremes(self, position: int) -> list[int]:
+        """The rows that settle whether a column lies in a range, and whether it is whole."""
+        return [place for (own, _), (_, place) in self._marks.items() if own == position]
+
+    def total(self, monomial: tuple[int, ...]) -> Any:
+        """The sum over the rows of a product of columns, given in order."""
+        if not monomial:
+            return fmpq(self.length)
+        if monomial not in self._sums:
+            parts = (_sum_of_products([chunk[position] for position in monomial]) for chunk in self.chunks())
+            self._sums[monomial] = sum(parts)
+        return self._sums[monomial]
+
+    def cell(self, place: int, position: int) -> Any:
+        if place in self._kept:
+            return self._kept[place][position]
+        with self._lock:
+            if place < self._cursor.start or self._cursor.process != os.getpid():
+                self._cursor = _Cursor(self.chunks)
+            return value_of(self._cursor.cell(place, position))
+
+
+class _Cursor:
+    """A pass that stops at the chunk last asked for. A forked process starts its own."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self.start, self.process = 0, os.getpid()
+        self._rest = chunks()
+        self._chunk: Sequence[Cells] = [[]]
+
+    def cell(self, place: int, position: int) -> Any:
+        while place >= self.start + len(self._chunk[0]):
+            self.start, self._chunk = self.start + len(self._chunk[0]), next(self._rest)
+        return self._chunk[position][place - self.start]
+
+
+class Column(Sequence[Any]):
+    def __init__(self, sheet: Sheet, position: int) -> None:
+        self.sheet, self.position = sheet, position
+
+    def __len__(self) -> int:
+        return self.sheet.length
+
+    def __iter__(self) -> Iterator[Any]:
+        for chunk in self.sheet.chunks():
+            yield from map(value_of, chunk[self.position])
+
+    def __getitem__(self, place: Any) -> Any:
+        places = range(self.sheet.length)[place]
+        if isinstance(places, range):
+            return [self.sheet.cell(own, self.position) for own in places]
+        return self.sheet.cell(places, self.position)
