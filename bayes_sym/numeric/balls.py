@@ -8,14 +8,14 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import reduce
+from functools import lru_cache, reduce
 
 import sympy
 from flint import acb, arb, arb_mat, ctx, fmpq
 from sympy import Expr, S
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.traversal import free, walk
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, walk
 from bayes_sym.numeric.arithmetic import (
     INFINITY,
     MATRICES,
@@ -164,6 +164,7 @@ def _settled(value: Value, bits: int) -> bool:
     return value.rel_accuracy_bits() >= bits if isinstance(value, arb) else value is not None
 
 
+@lru_cache(CACHE_SIZE)
 def _depth(expr: Expr, around: frozenset[Expr] = frozenset()) -> int:
     """How deep the integrals lie that are computed anew for each point of the one around them."""
     if not isinstance(expr, nodes.Integral):

@@ -32,7 +32,7 @@ from bayes_sym.algebra.nodes import (
     Sum,
     Times,
 )
-from bayes_sym.algebra.traversal import contains, free, walk
+from bayes_sym.algebra.traversal import contains, free, size, walk
 from bayes_sym.numeric.arithmetic import (
     MAX_BITS,
     ONE,
@@ -57,6 +57,7 @@ MAX_ROOT_DENOMINATOR = 100_000
 """A `Root` that is a fraction up to this is found to be one."""
 
 MAX_IRRATIONAL_TERMS = 300
+MAX_OPEN_SUM = 200
 
 _HALF = fmpq(1, 2)
 
@@ -99,7 +100,9 @@ class ClosedForms(Arithmetic):
 
     def _add(self, values: list[Value]) -> Value:
         rational = fold(operator.add, [ZERO, *(value for value in values if type(value) is fmpq)])
-        return from_expr(Add(to_expr(rational), *(value for value in values if type(value) is not fmpq)))
+        total = Add(to_expr(rational), *(value for value in values if type(value) is not fmpq))
+        # SymPy would evaluate a long sum again for each product or power that it stands in.
+        return Times(total) if total.is_Add and size(total) > MAX_OPEN_SUM else from_expr(total)
 
     def _multiply(self, values: list[Value]) -> Value:
         numbers, others = [ONE], list[Value]()

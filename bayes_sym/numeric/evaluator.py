@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -14,7 +14,7 @@ from sympy import Add, Expr, Mul, Pow, Symbol, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Binder, Cases, Condition, Defined, Element, Explicit, Indicator, Label
-from bayes_sym.algebra.traversal import contains, free, unfold
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, unfold
 from bayes_sym.numeric import conditions
 from bayes_sym.numeric.arithmetic import (
     MATRICES,
@@ -323,7 +323,12 @@ def _meaning(expr: Defined) -> Expr:
 
 
 def _is_switch(factor: Expr) -> bool:
-    return not factor.is_Pow and factor.is_commutative and contains(factor, Indicator)
+    return not factor.is_Pow and factor.is_commutative and _has_indicator(factor)
+
+
+@lru_cache(CACHE_SIZE)
+def _has_indicator(expr: Expr) -> bool:
+    return isinstance(expr, Indicator) or any(map(_has_indicator, expr.args))
 
 
 def _count(value: Value) -> int:

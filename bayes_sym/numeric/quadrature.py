@@ -17,6 +17,7 @@ MAX_HALVINGS = 6
 MAX_SPLITS = 40
 """Of a range on which the rule does not settle."""
 SLACK_BITS = 12
+STRAIGHT_WIDTHS = 16
 
 
 class Diverges(Undefined):
@@ -79,25 +80,32 @@ def _surveyed(function: Function, low: Value, high: Value) -> tuple[Chart, list[
 
 
 @lru_cache(1 << 14)
-def _node(position: int, level: int, bits: int) -> Value:
-    return (arb(position) / 2**level).sinh_cosh()
+def _node(position: int, level: int, bits: int, is_straight: bool) -> Value:
+    """The distance from the peak in widths, and its derivative."""
+    t = arb(position) / 2**level
+    return (2 * t, arb(2)) if is_straight else t.sinh_cosh()
 
 
 def _trapezoid(function: Function, chart: Chart, found: list[Peak], floor: arb) -> tuple[arb, bool]:
-    """The trapezoid rule in `t`, where `u = peak + width sinh t`, and whether it settled."""
+    """The trapezoid rule in `t`, where `u = peak + width sinh t`, and whether it settled.
+
+    An integrand that dies within a few widths needs no `sinh`, and far fewer points without it.
+    """
     integrand = weighted(function, chart)
     if not found:
         return arb(0).union(integrand(arb(0))), True
     top = max(found, key=lambda peak: peak.mass)
     width, tolerance = top.width.min(arb(2)), arb(2) ** (SLACK_BITS - ctx.prec)
+    negligible = top.mass.max(floor) * tolerance / 256
+    far = (top.u + side * STRAIGHT_WIDTHS * width for side in (-1, 1))
+    is_straight = all(chart.reaches(u) and abs(integrand(u.mid())) < negligible for u in far)
 
     def term(position: int, level: int) -> Value:
-        sinh, cosh = _node(position, level, ctx.prec)
+        sinh, cosh = _node(position, level, ctx.prec, is_straight)
         if not chart.reaches(u := (top.u + width * sinh).mid()):
             raise Diverges("an integral")
         return integrand(u) * width * cosh
 
-    negligible = top.mass.max(floor) * tolerance / 256
     terms, reach, level = [term(0, 1)], [], 1
     for side, last in ((-1, found[0]), (1, found[-1])):
         beyond = abs(last.u - top.u) / width
@@ -107,7 +115,7 @@ def _trapezoid(function: Function, chart: Chart, found: list[Peak], floor: arb) 
                 return arb.nan(), False
             if (
                 abs(terms[-1].mid()) < negligible.max(terms[-1].rad())
-                and _node(position, 1, ctx.prec)[0] > beyond
+                and _node(position, 1, ctx.prec, is_straight)[0] > beyond
             ):
                 break
         reach.append(side * position)
