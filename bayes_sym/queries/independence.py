@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count, islice, product
+from itertools import combinations, count, islice, product
 
 from sympy import Expr, S, Symbol, Tuple
 
+from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction, conjuncts, negation
 from bayes_sym.algebra.nodes import (
     FALSE,
@@ -19,6 +20,8 @@ from bayes_sym.algebra.nodes import (
     Equal,
     Explicit,
     Indicator,
+    Slice,
+    Unequal,
     shape,
 )
 from bayes_sym.algebra.traversal import free, substitute, walk
@@ -98,6 +101,9 @@ def _between(evidence: Request, first: list[Expr], second: list[Expr]) -> Deriva
     blocked = Derivation(TRUE, notes=(Phrase(words, *first, *second, *given),))
     if separated(graph, first, second, given):
         return blocked
+    apart = [Unequal(*pair) for pair in combinations(_indices(graph, [*first, *second, *given]), 2)]
+    if apart and separated(replace(graph, conditions=(*graph.conditions, *apart)), first, second, given):
+        return replace(blocked, needs=Facts(graph.conditions).prune(apart))
     if (found := _by_members(evidence, first, second, blocked)) is not None:
         return found
     if (values := _small_sizes(graph, [*first, *second, *given])) is not None:
@@ -116,13 +122,18 @@ def _slots(parts: Sequence[Expr]) -> str:
     return ", ".join(["{}"] * len(parts))
 
 
+def _indices(graph: Graph, parts: Sequence[Expr]) -> list[Expr]:
+    """Those of the single members that a query names, unless they are random or bound."""
+    allowed = free(Tuple(*parts)) - graph.variables.keys()
+    indices = (index for part in walk(Tuple(*parts)) if isinstance(part, Element) for index in part.indices)
+    return list(dict.fromkeys(i for i in indices if not isinstance(i, Slice) and free(i) <= allowed))
+
+
 def _small_sizes(graph: Graph, parts: Sequence[Expr]) -> dict[Symbol, Expr] | None:
     """Values for the open indices and sizes: what fails for them does not hold in general."""
-    members = (p for part in parts for p in walk(part) if isinstance(p, Element))
-    indices = dict.fromkeys(index for member in members for index in member.indices if index.is_Symbol)
     plates = (plate for variable in graph.ancestors(free(Tuple(*parts))) for plate in variable.plates)
     sizes = {symbol for plate in plates for symbol in free(plate.high)} & set(graph.parameters)
-    named = [index for index in indices if index in free(Tuple(*parts)) - sizes - graph.variables.keys()]
+    named = [index for index in _indices(graph, parts) if index.is_Symbol and index not in sizes]
     for size in range(max(len(named), 2), 6) if sizes or named else ():
         values = dict(zip(named, map(S, count(1)), strict=False)) | dict.fromkeys(sizes, S(size))
         numbers = {symbol: from_expr(value) for symbol, value in values.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import inf, prod
 
 from sympy import Expr, Symbol
@@ -10,11 +10,12 @@ from sympy import Expr, Symbol
 from bayes_sym.algebra.logic import cases, conjunction, disjunction
 from bayes_sym.algebra.nodes import Explicit, Whole
 from bayes_sym.algebra.solving import is_bound
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Tabulated
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
-from bayes_sym.inference.unrolling import by_index, unrolled
+from bayes_sym.inference.tables.convolution import convolved
+from bayes_sym.inference.unrolling import by_index, restated, unrolled
 from bayes_sym.model.domains import branches, own_support
 from bayes_sym.model.graph import Variable
 from bayes_sym.model.unroll import chained
@@ -24,7 +25,7 @@ MAX_OTHER_DATA = 12
 """Longer plates that are observed throughout are better served by sums of statistics."""
 MAX_INDICES = 500
 
-Derive = Callable[[Request, dict[Symbol, Expr]], Derivation]
+Derive = Callable[[Request, Mapping[Symbol, Expr]], Derivation]
 
 
 class NotFinite(Exception):
@@ -49,20 +50,27 @@ def by_tables(request: Request, derive: Derive) -> Derivation | None:
     graph = request.graph
     try:
         if not graph.axes and not graph.observed:
-            return derive(request, {})
+            return _shortened(request, getattr(request, "at", {}), derive)
         if not _is_promising(request):
             return None
         if (flat := unrolled(request)) is not None:
-            return flat.restore(derive(flat.request, flat.seen))
+            return flat.restore(_shortened(flat.request, flat.seen, derive))
         return _for_each_index(request, derive)
     except NotFinite:
         return None
 
 
+def _shortened(request: Request, seen: Mapping[Symbol, Expr], derive: Derive) -> Derivation:
+    shorter, sums = convolved(request)
+    derivation = derive(shorter, seen)
+    return restated(derivation, lambda expr: substitute(expr, sums)) if sums else derivation
+
+
 def _for_each_index(request: Request, derive: Derive) -> Derivation:
-    """Where members are alike and no `let` ties them, the general engine has one formula for all."""
+    """Where members are alike and the data are open, the general engine has one formula for all."""
     graph = request.graph
-    if not any(v.density is None or v.symbol in chained(graph) for v in request.relevant):
+    is_open = any(value is s and s not in graph.observed for s, value in request.given.items())
+    if is_open and not any(v.density is None or v.symbol in chained(graph) for v in request.relevant):
         raise NotFinite
     found = {}
     for condition, own in by_index(request, MAX_INDICES):

@@ -89,6 +89,8 @@ def _by_elimination(problem: Problem, formula: Expr, network: Network, plan: Pla
         turns = in_turn(network, plan.order)
         words = f"sum out {turns.template}; the largest table has about {plan.rows:,.0f} rows"
         reason = Phrase(words, *turns.formulas)
+    if any(isinstance(variable.symbol, Dummy) for variable in problem.variables):
+        reason = Phrase(f"add the independent terms by convolution, then {reason.template}", *reason.formulas)
     yield Step(query, "=", formula, reason)
 
 
@@ -181,6 +183,8 @@ def _total(problem: Problem, condition: Expr) -> _Total:
 def _by_hand(problem: Problem, answers: dict[Row, Expr], formula: Expr) -> Iterator[Step]:
     request, width = problem.request, len(problem.open)
     if len(problem.variables) > MAX_VARIABLES or len(answers) > MAX_ANSWERS or problem.points:
+        raise _TooLong
+    if any(isinstance(variable.symbol, Dummy) for variable in problem.variables):
         raise _TooLong
     weight, whole = request.weight, not problem.open and not request.targets
     if request.targets and weight != 1:

@@ -15,12 +15,12 @@ from bayes_sym.inference.tables import factors
 from bayes_sym.inference.tables.admission import NotFinite
 from bayes_sym.inference.tables.factors import Domain, Factor
 from bayes_sym.inference.tables.order import Plan, check_rows
+from bayes_sym.inference.tables.rows import function
 from bayes_sym.inference.tables.table import Row, picker
 from bayes_sym.inference.tables.values import (
     ASSOCIATIVE,
     Value,
     Values,
-    evaluate,
     is_formula,
     to_expr,
     to_value,
@@ -97,13 +97,7 @@ class Network:
 
     def function(self, expr: Expr, inputs: Sequence[Symbol]) -> Callable[[Row], Value]:
         """An expression's value, from a row of the inputs' values."""
-        values = {symbol: self.fixed[symbol] for symbol in free(expr) if symbol in self.fixed}
-
-        def value_at(row: Row) -> Value:
-            values.update(zip(inputs, row, strict=True))
-            return evaluate(expr, values)
-
-        return value_at
+        return function(expr, inputs, self.fixed)
 
     def spread(self, axes: Sequence[Symbol], symbols: Sequence[Symbol]) -> Callable[[Row], Row]:
         """From a row of some axes to a row of symbols, among which are fixed ones too."""
@@ -137,11 +131,11 @@ class Network:
         if not conditions:
             return values
         condition = conjunction(*conditions)
-        truths = [evaluate(condition, {symbol: value}) for value in values]
+        truths = list(map(function(condition, [symbol]), zip(values)))
         if any(map(is_formula, truths)):
             self.unsettled.append(condition)
             return values
-        if True not in truths:  # any value will do beside a factor of zero
+        if not any(truth is True for truth in truths):  # any value will do beside a factor of zero
             self.factors.append(Factor((), dict, 0))
             return values[:1]
         return [value for value, truth in zip(values, truths, strict=True) if truth is True]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from bayes_sym.families.family import Tabulated
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.tables.admission import NotFinite, by_tables, is_finite
+from bayes_sym.inference.tables.convolution import convolved
 from bayes_sym.inference.tables.elimination import Marginal, marginal, possibility, separate
 from bayes_sym.inference.tables.entries import quotient
 from bayes_sym.inference.tables.explanation import explain
@@ -26,6 +27,8 @@ from bayes_sym.inference.tables.problem import Problem, event, in_order
 from bayes_sym.inference.tables.table import Row
 from bayes_sym.inference.tables.values import UNDEFINED, Value, add, times, to_expr, to_value, undefined
 from bayes_sym.model.members import entries, multiplied_out
+
+FEW_VALUES = 16
 
 
 class Ratios(NamedTuple):
@@ -47,7 +50,7 @@ def infer_finite(request: Request) -> Derivation | None:
 def joint_table(request: Request) -> dict[Row, Expr] | None:
     """The masses that are not zero, by the targets' values. It takes no plates and no open conditions."""
     try:
-        problem = Problem.of(request)
+        problem = Problem.of(convolved(request)[0])
         ratios = _of_weight(problem)
         problem.presumes(ratios.totals, ratios.rest)
         return {tuple(map(to_expr, row)): mass for row, mass in _answers(problem, ratios).items()}
@@ -55,7 +58,7 @@ def joint_table(request: Request) -> dict[Row, Expr] | None:
         return None
 
 
-def _derive(request: Request, seen: dict[Symbol, Expr], has_plates: bool) -> Derivation:
+def _derive(request: Request, seen: Mapping[Symbol, Expr], has_plates: bool) -> Derivation:
     if not request.weight.is_commutative:
         return _of_matrix(request, seen)
     if settled := [target for target in seen if is_finite(request.graph.variables[target])]:
@@ -66,7 +69,7 @@ def _derive(request: Request, seen: dict[Symbol, Expr], has_plates: bool) -> Der
     problem = Problem.of(written_out or request, seen if has_plates else None)
     if written_out:
         ratios = _of_long_weight(problem)
-    elif problem.points or (_is_joint(request.weight) and not request.targets):
+    elif problem.points or _narrows(request):
         ratios = _of_joint_event(problem)
     else:
         ratios = _of_weight(problem)
@@ -82,11 +85,17 @@ def _answers(problem: Problem, ratios: Ratios) -> dict[Row, Expr]:
     return {row: quotient(ratios.tops[row], ratios.totals[row[: len(problem.open)]]) for row in rows}
 
 
-def _is_joint(weight: Expr) -> bool:
-    return isinstance(weight, Indicator) and isinstance(weight.args[0], And)
+def _narrows(request: Request) -> bool:
+    """Whether an event fixes several variables, or one with many values."""
+    if request.targets or not isinstance(request.weight, Indicator):
+        return False
+    (condition,) = request.weight.args
+    variable = request.graph.variables.get(condition.args[0]) if isinstance(condition, Equal) else None
+    is_wide = variable and variable.density is not None and not 0 < len(variable.values or ()) <= FEW_VALUES
+    return isinstance(condition, And) or bool(is_wide)
 
 
-def _of_matrix(request: Request, seen: dict[Symbol, Expr]) -> Derivation:
+def _of_matrix(request: Request, seen: Mapping[Symbol, Expr]) -> Derivation:
     """An expectation, entry by entry."""
     weight = multiplied_out(request.weight)
     if request.targets or not isinstance(weight, Explicit):
@@ -126,7 +135,7 @@ def _of_weight(problem: Problem) -> Ratios:
 
 
 def _of_joint_event(problem: Problem) -> Ratios:
-    """An event that fixes several variables cuts the network apart if it is taken as evidence."""
+    """The event as evidence, which leaves fewer rows and cuts the network apart."""
     weight = problem.request.weight
     if weight != 1 and not isinstance(weight, Indicator):
         raise NotFinite
