@@ -23,6 +23,9 @@ x, a, b, low, high, df = unknowns("x a b low high df")
 mean, var, sd, precision, location = unknowns("mean var sd precision location")
 shape, rate, scale, minimum = unknowns("shape rate scale minimum")
 
+SLOPE, SHIFT = unknowns("slope shift")
+"""In a declared expectation, any line in the point."""
+
 _SPREADS = {sd: (var, sd**2), precision: (var, 1 / precision)}
 
 
@@ -51,6 +54,7 @@ NORMAL = Family(
     cdf=_normal_tail((mean - x) / sqrt(var)),
     tail=_normal_tail((x - mean) / sqrt(var)),
     quantile=mean + sqrt(2 * var) * erfinv(2 * x - 1),
+    expectations={erfc(SLOPE * x + SHIFT): erfc((SLOPE * mean + SHIFT) / sqrt(1 + 2 * SLOPE**2 * var))},
     additive=(mean, var),
 )
 

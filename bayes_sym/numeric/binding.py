@@ -27,7 +27,7 @@ from bayes_sym.numeric.arithmetic import MATRICES, Limit, Undefined, dimensions
 from bayes_sym.numeric.closed_forms import ClosedForms
 from bayes_sym.numeric.columns import LONG, Column
 from bayes_sym.numeric.evaluator import UNLISTED, Evaluator, Members, look_up
-from bayes_sym.numeric.nodes import Stored
+from bayes_sym.numeric.nodes import Stored, Switches
 from bayes_sym.numeric.sufficient import Scan
 from bayes_sym.numeric.values import Listing, Value, Values, from_expr, is_formula, items_of, to_expr
 
@@ -58,8 +58,13 @@ def compute(expr: Expr, values: Values | None = None) -> Expr:
     return Binding(values or {}).value(expr)
 
 
-def _leave(limit: Limit) -> Expr:
-    return Binding(limit.values).binder(limit.node)
+def _leave(limit: Limit) -> Value:
+    node = Binding(limit.values).binder(limit.node)
+    if not isinstance(node, Switches):
+        return node
+    from bayes_sym.numeric.signs import switches
+
+    return Members(from_expr(compute(point)) for point in switches(node))
 
 
 EXACT = ClosedForms(_leave)

@@ -79,7 +79,7 @@ class ClosedForms(Arithmetic):
             guess = fmpq(near.numerator, near.denominator)
             if ball.overlaps(arb(guess)) and is_zero(limit.function(limit.node.body)(guess)):
                 return guess
-        return from_expr(left)
+        return left if isinstance(left, tuple) else from_expr(left)
 
     def writes_out(self, node: Binder, count: int) -> bool:
         """Not a long sum of logs of the data, or the like, which only gets longer."""

@@ -23,11 +23,13 @@ from bayes_sym.numeric.arithmetic import (
     is_whole,
 )
 from bayes_sym.numeric.charts import Chart, Function, centre, peaks
+from bayes_sym.numeric.evaluator import Evaluator, Members
 from bayes_sym.numeric.landmarks import CENTRE, COMPONENT, KINK, is_affine, landmarks
+from bayes_sym.numeric.nodes import Switches
 from bayes_sym.numeric.quadrature import Diverges, integrate, weighted
 from bayes_sym.numeric.roots import only_root, sign_changes
 from bayes_sym.numeric.series import sum_series
-from bayes_sym.numeric.values import Value
+from bayes_sym.numeric.values import Value, to_expr
 
 MAX_LANDMARKS = {KINK: 2000, CENTRE: 100, COMPONENT: 24}
 """Of each kind, from one formula repeated over a plate."""
@@ -35,6 +37,10 @@ MAX_LANDMARKS = {KINK: 2000, CENTRE: 100, COMPONENT: 24}
 
 def solve_limit(limit: Limit, arithmetic: Arithmetic) -> Value:
     node = limit.node
+    if isinstance(node, Switches):
+        from bayes_sym.numeric.binding import EXACT
+
+        return Members(Evaluator(arithmetic, {})(to_expr(point)) for point in EXACT.limit(limit))
     if size := shape(node.body):
         height, width = (int(limit.function(length)(ZERO).p) for length in size)
         places = [[(S(row + 1), S(column + 1)) for column in range(width)] for row in range(height)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bayes_sym.syntax.source import Span
 
@@ -36,6 +36,20 @@ class Claim:
     @property
     def line(self) -> int:
         return self.span.line
+
+
+class Finding(NamedTuple):
+    """A claim's verdict and evidence, without its place."""
+
+    verdict: Verdict
+    reason: str
+    witness: tuple[tuple[str, str], ...] = ()
+    values: tuple[str, ...] = ()
+    right_value: str | None = None
+    repair: str | None = None
+
+    def at(self, span: Span, text: str, sides: tuple[str, ...] = ()) -> Claim:
+        return Claim(span, text, sides=sides, **self._asdict())
 
 
 def worst(claims: Iterable[Claim]) -> Claim:

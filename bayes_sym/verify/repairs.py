@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import fields, replace
-from fractions import Fraction
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
+from bayes_sym.syntax.latex.trees import Apply, is_operation, mapped, number, operation
 from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Tree
 from bayes_sym.verify.claim import written
 
-MAX_EDITS = 1500
+MAX_EDITS = 600
 """Tried on one side of one link."""
 
 
@@ -26,7 +26,9 @@ class Edit(NamedTuple):
 
 
 class Repair(NamedTuple):
+    side: int
     tree: Tree
+    """That side, edited."""
     edit: Edit
     everywhere: bool
 
@@ -37,9 +39,30 @@ class Repair(NamedTuple):
         return f"{self.edit.words.replace('{}', _short(old), 1)} ({where})"
 
 
-def repairs(tree: Tree, other: Tree, is_matrix: Callable[[Tree], bool]) -> Iterator[Repair]:
-    """Edited copies of one side of a link, the likeliest first."""
-    parts = list(_parts(tree))
+Asks = Callable[[Tree], bool]
+
+
+def mend(
+    trees: Sequence[Tree], sides: Sequence[int], holds: Callable[[int, Tree], bool], is_matrix: Asks, is_fixed: Asks
+) -> Repair | None:
+    """The likeliest edit of one of these sides that makes a link hold: a telling one, if there is any.
+
+    Nothing is edited inside a part that `is_fixed`, or that both sides share.
+    """
+    stand_in = None
+    for side in sides:
+        for repair in _repairs(trees, side, is_matrix, is_fixed):
+            if (repair.edit.telling or stand_in is None) and holds(side, repair.tree):
+                if repair.edit.telling:
+                    return repair
+                stand_in = repair
+    return stand_in
+
+
+def _repairs(trees: Sequence[Tree], side: int, is_matrix: Asks, is_fixed: Asks) -> Iterator[Repair]:
+    tree, other = trees[side], trees[1 - side]
+    shared = {part for part in other.walk() if not _is_small(part)}
+    parts = list(_parts(tree, lambda part: part in shared or is_fixed(part)))
     counts = Counter(part for part, _ in parts if _is_small(part))
     edits = (
         edit
@@ -48,46 +71,32 @@ def repairs(tree: Tree, other: Tree, is_matrix: Callable[[Tree], bool]) -> Itera
         for edit in kind(part, parent, is_matrix)
     )
     repeated = set()
-    for edit in islice(chain(edits, _symbols(parts, other)), MAX_EDITS):
-        yield Repair(_replaced(tree, edit, False), edit, False)
+    for edit in islice(chain(edits, _symbols(parts, tree, other)), MAX_EDITS):
+        yield Repair(side, _replaced(tree, edit, False), edit, False)
         if _is_small(edit.old) and counts[edit.old] > 1 and not _is_symbol(edit.old) and edit not in repeated:
             repeated.add(edit)
-            yield Repair(_replaced(tree, edit, True), edit, True)
+            yield Repair(side, _replaced(tree, edit, True), edit, True)
 
 
-def _parts(tree: Tree, parent: Tree | None = None) -> Iterator[tuple[Tree, Tree | None]]:
-    """Each part with the one that holds it. Subscripts and the names of functions are not parts."""
+def _parts(tree: Tree, is_closed: Asks, parent: Tree | None = None) -> Iterator[tuple[Tree, Tree | None]]:
+    """Each part with the one that holds it. Subscripts, signs and the names of functions are not parts."""
     yield tree, parent
-    if not isinstance(tree, Index):
-        fixed = (getattr(tree, "head", None), getattr(tree, "variable", None))
+    if not isinstance(tree, Index) and not is_closed(tree):
+        fixed = (getattr(tree, "head", None), getattr(tree, "variable", None), *getattr(tree, "signs", ()))
         for child in tree.children():
             if not any(child is own for own in fixed):
-                yield from _parts(child, tree)
+                yield from _parts(child, is_closed, tree)
 
 
 def _replaced(tree: Tree, edit: Edit, everywhere: bool) -> Tree:
-    """Parts that stay are the same objects, so that their meaning need not be worked out again."""
     if tree is edit.old or (everywhere and tree == edit.old):
         return edit.new
-    if isinstance(tree, Name | Number | Index):
-        return tree
-    changes: dict[str, object] = {}
-    for item in fields(tree)[1:]:
-        value = getattr(tree, item.name)
-        parts = value if type(value) is tuple else (value,)
-        new = tuple(_replaced(part, edit, everywhere) if isinstance(part, Tree) else part for part in parts)
-        if any(a is not b for a, b in zip(new, parts, strict=True)):
-            changes[item.name] = new if type(value) is tuple else new[0]
-    return replace(tree, **changes) if changes else tree  # type: ignore[arg-type]
+    return tree if isinstance(tree, Name | Number | Index) else mapped(tree, lambda part: _replaced(part, edit, everywhere))
 
 
 def _short(tree: Tree) -> str:
     text = written(tree.span)
     return f"`{text if len(text) < 70 else text[:40] + ' ... ' + text[-25:]}`"
-
-
-def _is(tree: Tree | None, operator: str) -> bool:
-    return isinstance(tree, Operation) and tree.operator == operator
 
 
 def _operands(tree: Tree | None) -> tuple[Tree, ...]:
@@ -102,26 +111,20 @@ def _is_small(tree: Tree) -> bool:
     return all(isinstance(part, Name | Index | Number) for part in tree.children())
 
 
-def _make(operator: str, *operands: Tree) -> Tree:
-    return operands[0] if operator in "+*" and len(operands) == 1 else Operation(operands[0].span, operator, operands)
-
-
-def _number(value: float, beside: Tree) -> Tree:
-    return Number(beside.span, Fraction(value))
-
-
 def _is_exponent(part: Tree, parent: Tree | None) -> bool:
-    return _is(parent, "^") and part is _operands(parent)[1]
+    return is_operation(parent, "^") and part is _operands(parent)[1]
 
 
 def _is_term(part: Tree, parent: Tree | None) -> bool:
     """A whole side, a term of a sum, an argument or an exponent."""
+    if isinstance(parent, Apply) and _is_symbol(part):
+        return False
     return not isinstance(parent, Operation) or parent.operator == "+" or _is_exponent(part, parent)
 
 
 def _signs(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     if _is_term(part, parent):
-        yield Edit(part, _make("neg", part), "change the sign of {}")
+        yield Edit(part, operation("neg", part), "change the sign of {}")
 
 
 def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
@@ -129,47 +132,47 @@ def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
         for value in sorted({part.value + 1, part.value - 1, 2 * part.value} - {0}):
             yield Edit(part, Number(part.span, value), f"write {value} for {{}}")
     if _is_term(part, parent):
-        yield Edit(part, _make("*", _number(2, part), part), "multiply {} by 2")
-        yield Edit(part, _make("*", _number(0.5, part), part), "divide {} by 2")
+        yield Edit(part, operation("*", number(2, part), part), "multiply {} by 2")
+        yield Edit(part, operation("*", number(0.5, part), part), "divide {} by 2")
 
 
 def _exponents(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     is_argument = parent is not None and not isinstance(parent, Operation)
-    if not isinstance(part, Number) and (_is_exponent(part, parent) or is_argument or _is(parent, "inv") or _is(part, "+")):
-        yield Edit(part, _make("+", part, _number(1, part)), "add 1 to {}")
-        yield Edit(part, _make("+", part, _number(-1, part)), "take 1 from {}")
-    if _is(part, "^"):
+    if not isinstance(part, Number) and (_is_exponent(part, parent) or is_argument or is_operation(parent, "inv") or is_operation(part, "+")):
+        yield Edit(part, operation("+", part, number(1, part)), "add 1 to {}")
+        yield Edit(part, operation("+", part, number(-1, part)), "take 1 from {}")
+    if is_operation(part, "^"):
         yield Edit(part, _operands(part)[0], "drop the exponent of {}")
-    elif (_is_symbol(part) or _is(part, "+")) and not _is(parent, "^"):
-        yield Edit(part, _make("^", part, _number(2, part)), "square {}")
+    elif (_is_symbol(part) or is_operation(part, "+")) and not is_operation(parent, "^"):
+        yield Edit(part, operation("^", part, number(2, part)), "square {}")
     if isinstance(part, Call) and part.function == "sqrt":
         yield Edit(part, part.arguments[0], "drop the root of {}")
-    if _is(part, "inv"):
+    if is_operation(part, "inv"):
         yield Edit(part, _operands(part)[0], "multiply by {} where it divides")
         if len(_operands(parent)) == 2 and parent is not None:
-            yield Edit(parent, _make("inv", parent), "turn {} upside down")
-    elif _is(parent, "*") and not isinstance(part, Number):
-        yield Edit(part, _make("inv", part), "divide by {} where it multiplies")
+            yield Edit(parent, operation("inv", parent), "turn {} upside down")
+    elif is_operation(parent, "*") and not isinstance(part, Number):
+        yield Edit(part, operation("inv", part), "divide by {} where it multiplies")
 
 
 def _brackets(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     operands = _operands(part)
-    if _is(part, "+") and _is(operands[-1], "*"):
+    if is_operation(part, "+") and is_operation(operands[-1], "*"):
         *inner, last = _operands(operands[-1])
-        grouped = _make("+", *operands[:-1], _make("*", *inner))
-        yield Edit(part, _make("*", grouped, last), f"in {{}}, close the bracket before {_short(last)}")
-    if _is(part, "+") and _is(operands[0], "*"):
+        grouped = operation("+", *operands[:-1], operation("*", *inner))
+        yield Edit(part, operation("*", grouped, last), f"in {{}}, close the bracket before {_short(last)}")
+    if is_operation(part, "+") and is_operation(operands[0], "*"):
         first, *inner = _operands(operands[0])
-        grouped = _make("+", _make("*", *inner), *operands[1:])
-        yield Edit(part, _make("*", first, grouped), f"in {{}}, put all after {_short(first)} in brackets")
-    if (_is(part, "*") or _is(part, "neg")) and _is(operands[-1], "+") and isinstance(part, Operation):
+        grouped = operation("+", operation("*", *inner), *operands[1:])
+        yield Edit(part, operation("*", first, grouped), f"in {{}}, put all after {_short(first)} in brackets")
+    if (is_operation(part, "*") or is_operation(part, "neg")) and is_operation(operands[-1], "+") and isinstance(part, Operation):
         *inner, last = _operands(operands[-1])
-        opened = _make("+", replace(part, operands=(*operands[:-1], _make("+", *inner))), last)
+        opened = operation("+", replace(part, operands=(*operands[:-1], operation("+", *inner))), last)
         yield Edit(part, opened, f"in {{}}, close the bracket before {_short(last)}")
-    if _is(parent, "*"):
-        yield Edit(part, _number(1, part), "drop the factor {}", isinstance(_operands(part)[0] if _is(part, "inv") else part, Number))
-    if _is(parent, "+"):
-        yield Edit(part, _number(0, part), "drop the term {}", telling=False)
+    if is_operation(parent, "*"):
+        yield Edit(part, number(1, part), "drop the factor {}", isinstance(_operands(part)[0] if is_operation(part, "inv") else part, Number))
+    if is_operation(parent, "+"):
+        yield Edit(part, number(0, part), "drop the term {}", telling=False)
 
 
 def _matrices(part: Tree, parent: Tree | None, is_matrix: Callable[[Tree], bool]) -> Iterator[Edit]:
@@ -179,23 +182,26 @@ def _matrices(part: Tree, parent: Tree | None, is_matrix: Callable[[Tree], bool]
         yield Edit(part, part.arguments[0], "drop the transpose in {}")
     elif _is_symbol(part):
         yield Edit(part, Call(part.span, "transpose", (part,)), "transpose {}")
-        yield Edit(part, _make("^", part, _number(-1, part)), "invert {}")
-    factors = _operands(parent) if _is(parent, "*") else ()
+        yield Edit(part, operation("^", part, number(-1, part)), "invert {}")
+    factors = _operands(parent) if is_operation(parent, "*") else ()
     for place, factor in enumerate(factors[:-1]):
         if factor is part and parent is not None and is_matrix(after := factors[place + 1]):
-            swapped = _make("*", *factors[:place], after, part, *factors[place + 2 :])
+            swapped = operation("*", *factors[:place], after, part, *factors[place + 2 :])
             yield Edit(parent, swapped, f"in {{}}, swap {_short(part)} and {_short(after)}")
 
 
-def _symbols(parts: list[tuple[Tree, Tree | None]], other: Tree) -> Iterator[Edit]:
+def _symbols(parts: list[tuple[Tree, Tree | None]], tree: Tree, other: Tree) -> Iterator[Edit]:
     """A symbol that is replaced throughout may just have been renamed in the prose."""
-    ours = Counter(part for part, _ in parts if _is_symbol(part))
-    theirs = Counter(part for part, _ in _parts(other) if _is_symbol(part))
+    ours, theirs = (Counter(part for part, _ in _parts(own, lambda _: False) if _is_symbol(part)) for own in (tree, other))
     known = list(theirs + ours)
-    for part, _ in parts:
+    for part, parent in parts:
         if _is_symbol(part):
             stays = ours[part] > 1 or part in theirs
-            yield from (Edit(part, new, f"write {_short(new)} for {{}}", stays) for new in known if new != part)
+            siblings = parent.arguments + parent.given if isinstance(parent, Apply) else (part,)
+            yield from (Edit(part, new, f"write {_short(new)} for {{}}", stays) for new in known if new not in siblings)
+        if isinstance(part, Apply) and len(part.arguments) == 1 == len(part.given):
+            yield Edit(part, replace(part, arguments=part.given, given=part.arguments), "swap the two sides of the bar in {}")
     for part, parent in parts:
         if _is_term(part, parent):
-            yield from (Edit(part, _make("*", new, part), f"multiply {{}} by {_short(new)}", new in ours) for new in known)
+            for new in known:
+                yield Edit(part, operation("*", new, part), f"multiply {{}} by {_short(new)}", new in ours)

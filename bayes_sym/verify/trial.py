@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
+from typing import Any
 
 from flint import arb, fmpq
 from sympy import Expr, Symbol
 
 from bayes_sym.algebra import nodes
+from bayes_sym.algebra.logic import compare
 from bayes_sym.algebra.traversal import contains, free, walk
 from bayes_sym.numeric.arithmetic import MATRICES, ZERO, dimensions, is_infinite, is_zero
 from bayes_sym.numeric.balls import precision, to_ball
@@ -23,12 +26,13 @@ DIGITS = 30
 _TOLERANCE = fmpq(1, 10**DIGITS)
 _BITS, _BITS_BY_QUADRATURE, _BITS_FOR_DIFFERENCES = 192, 124, 448
 _SMALL_TRIES = 12
+_FURTHER_POINTS = {"propto": 1, "const": 1, "affine": 2}
 
 
 @dataclass(frozen=True)
 class Link:
     """`left sign right`. The sign is one of `= != < <=`; or `propto` or `const`, for equality up to a factor or a
-    term that is free of the variables."""
+    term that is free of the variables; or `affine`, up to both, with a positive factor."""
 
     left: Expr
     right: Expr
@@ -39,13 +43,17 @@ class Link:
     def symbols(self) -> frozenset[Symbol]:
         return free(self.left) | free(self.right)
 
+    @property
+    def condition(self) -> Expr:
+        return compare(self.sign, self.left, self.right)
+
     def has(self, kind: type | tuple[type, ...]) -> bool:
         return contains(self.left, kind) or contains(self.right, kind)
 
 
 @dataclass(frozen=True)
 class Test:
-    """A link at one point. For `propto` and `const` there is a second, which differs in the variables."""
+    """A link at one point. For `propto`, `const` and `affine` there are further ones, which differ in the variables."""
 
     holds: bool
     points: tuple[Values, ...]
@@ -61,6 +69,7 @@ class Trial:
         arrays = (part for part in parts if isinstance(part, nodes.Array))
         self.sampler = Sampler(link.symbols.union(*(free(n) for array in arrays for n in array.shape)), domain, clock)
         self.is_rounded = any(isinstance(part, Rounded) for part in parts)
+        self._done: dict[tuple[int, bool], Test | None] = {}
         self.is_slow = any(
             not world.generic if isinstance(part, nodes.Integral) else isinstance(part, nodes.Sum) and is_infinite(part.args[3])
             for part in parts
@@ -69,32 +78,36 @@ class Trial:
         self.bits = _BITS_FOR_DIFFERENCES if differences else _BITS_BY_QUADRATURE if self.is_slow else _BITS
         self.obstacle = "found no values at which both sides are defined"
 
-    def tests(self, count: int, small: bool = False) -> Iterator[Test]:
-        """Up to `count` tests with a clear result. Where there are none, `obstacle` says why."""
+    def tests(self, count: int, small: bool = False, first: int = 0) -> Iterator[Test]:
+        """Up to `count` tests with a clear result, after the `first`. Where there are none, `obstacle` says why."""
         is_constant = not self.sampler.order and not self.link.has((nodes.Applied, nodes.Integral))
-        misses = 0
-        for seed in range(1 if is_constant else 3 * count):
-            self.clock.look()
-            with precision(self.bits):
-                test = self._test(seed, small)
-            if test is not None:
-                yield test
-                count -= 1
-            misses += test is None
-            if count == 0 or (misses > seed >= (1 if self.is_slow else 3) and not small):
+        passed = 0
+        for seed in range(1 if is_constant else 3 * count + 3):
+            if (seed, small) not in self._done:
+                self.clock.look()
+                with precision(self.bits):
+                    self._done[seed, small] = self._test(seed, small)
+            if (test := self._done[seed, small]) is not None:
+                passed += 1
+                if passed > first:
+                    yield test
+            if passed >= count or (not passed and not small and seed >= (1 if self.is_slow else 3)):
                 return
 
     def _test(self, seed: int, small: bool) -> Test | None:
         random = Random(seed)
-        points = [self.sampler.draw(random, small)]
-        if points[0] is not None and self.link.sign in ("propto", "const"):
-            keep = {symbol: value for symbol, value in points[0].items() if symbol not in self.link.variables}
-            others = (self.sampler.draw(random, small, keep) for _ in range(4))
-            points.append(next((other for other in others if other and _moved(other, points[0])), None))
-        found = tuple(point for point in points if point is not None)
-        if len(found) < len(points):
+        if (first := self.sampler.draw(random, small)) is None:
             return None
-        return self._at(self.link, found, tuple(WorldEvaluator(self.clock, p, self.world, seed) for p in found))
+        points = [first]
+        keep = {symbol: value for symbol, value in first.items() if symbol not in self.link.variables}
+        for _ in range(_FURTHER_POINTS.get(self.link.sign, 0)):
+            others = (self.sampler.draw(random, small, keep) for _ in range(6))
+            moved = next((other for other in others if other and all(_moved(other, own) for own in points)), None)
+            if moved is None:
+                self.obstacle = "neither side depends on the variable that it is about"
+                return None
+            points.append(moved)
+        return self._at(self.link, tuple(points), tuple(WorldEvaluator(self.clock, p, self.world, seed, small) for p in points))
 
     def again(self, link: Link, test: Test) -> bool:
         """Whether a link much like this one holds where this one was tested. What they share is not computed twice."""
@@ -113,6 +126,10 @@ class Trial:
                 holds = self._equal(clock.multiply([values[0], values[3]]), clock.multiply([values[2], values[1]]))
             elif link.sign == "const":
                 holds = self._equal(clock.add([values[0], values[3]]), clock.add([values[2], values[1]]))
+            elif link.sign == "affine":
+                ours, theirs, far_ours, far_theirs = (clock.subtract(values[k], values[k % 2]) for k in range(2, 6))
+                holds = self._equal(clock.multiply([ours, far_theirs]), clock.multiply([far_ours, theirs]))
+                holds = holds and clock.sign(clock.multiply([ours, theirs])) == 1
             elif link.sign in ("=", "!="):
                 holds = self._equal(*values)
                 holds = None if holds is None else holds == (link.sign == "=")
@@ -197,13 +214,38 @@ def spell(value: Value) -> str:
 
 
 def evidence(
-    test: Test, link: Link, name: Callable[[Symbol], str | None], trim: Mapping[Symbol, int] | None = None
+    trial: Trial, failed: Test, shown: Mapping[Expr, str]
 ) -> tuple[tuple[tuple[str, str], ...], tuple[str, ...]]:
-    """A test in words: the symbols that have a name with their values, and what the two sides come to."""
-    witness = []
-    for symbol in sorted(link.symbols, key=lambda symbol: symbol.name):
-        if (shown := name(symbol)) is not None:
-            values = (point[symbol] for point in test.points)
-            kept = (value.items[1 - value.starts[0] :][: trim[symbol]] if trim and symbol in trim else value for value in values)
-            witness.append((shown, " and then ".join(dict.fromkeys(map(spell, kept)))))
-    return tuple(witness), tuple(" and then ".join(map(spell, test.values[side::2])) for side in (0, 1))
+    """A small failure in words: the values of the parts that have a name, and what the two sides come to."""
+    test, link = trial.witness(failed), trial.link
+    named: dict[Expr, None] = {}
+    stack = [link.right, link.left]
+    while stack:
+        part = stack.pop()
+        if part in shown and free(part) <= link.symbols:
+            named[part] = None
+        else:
+            stack += reversed(part.args)
+    witness = {}
+    with precision(trial.bits):
+        for part in sorted(named, key=lambda own: (not own.is_Symbol, shown[own])):
+            with suppress(BayesSymError):
+                values = (_used(part, evaluate) for evaluate in test.evaluators)
+                witness[shown[part]] = " and then ".join(dict.fromkeys(map(spell, values)))
+    return tuple(witness.items()), tuple(" and then ".join(map(spell, test.values[side::2])) for side in (0, 1))
+
+
+def _used(part: Expr, evaluate: WorldEvaluator) -> Value:
+    """Of a family, only the members up to the last that was looked at."""
+    if not isinstance(value := evaluate.values.get(part), Listing):
+        return evaluate(part)
+    if not (looked := evaluate.looked.get(part)):
+        return value
+
+    def cut(items: Any, axis: int) -> Any:
+        if axis == len(next(iter(looked))):
+            return items
+        places, start = [own[axis] for own in looked], value.starts[axis]
+        return [cut(item, axis + 1) for item in items[min(*places, 1) - start : max(places) - start + 1]]
+
+    return cut(value.items, 0) if value.starts[0] == 0 else value

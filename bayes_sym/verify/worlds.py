@@ -10,11 +10,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from random import Random
+from math import prod
+from hashlib import blake2b
 from typing import Any
 
-from flint import arb, fmpq, fmpq_mat
-from sympy import Expr, Tuple
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from sympy import Add, Expr, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Applied, Binder, Label, Node, Shape, shape
@@ -28,14 +29,38 @@ _COMPONENTS = 3
 _NODES = 3
 _STEP = fmpq(1, 2**64)
 _SLOPE_ERROR = fmpq(1, 2**110)
-PLATE_LENGTH = 9
+_PLATE_LENGTH = 9
 
 
 class Outcome(Node):
-    """`Outcome(variable, value, count)`, inside an `Applied`: a variable takes a value.
+    """`Outcome(variable, value, count)`, inside a `Joint`: a variable takes a value.
 
     The variable is a label, or a tuple of one and its indices. Its values are 1 to `count`, or any if that is 0.
     """
+
+
+class Joint(Applied):
+    """The probability, or the density, of some outcomes together."""
+
+
+class Ones(nodes.Zeros):
+    """A vector or matrix of ones."""
+
+
+class Surd(Node):
+    """The positive definite square root of a matrix."""
+
+    def _shape(self) -> Shape:
+        return shape(self.args[0])
+
+
+class Blocks(Node):
+    """`Blocks(Tuple(row), ...)`: a matrix made of matrices. A scalar among them fills its block."""
+
+    def _shape(self) -> Shape:
+        heights = (max(map(nodes.rows, row), key=lambda size: size != 1) for row in self.args)
+        widths = (max(map(nodes.columns, own), key=lambda size: size != 1) for own in zip(*self.args, strict=True))
+        return Add(*heights), Add(*widths)
 
 
 class _Own(Binder):
@@ -67,6 +92,13 @@ class Approach(_Own):
     """The limit towards `low`."""
 
 
+class Solution(_Own):
+    """The vector at which a formula that is affine in it is zero."""
+
+    def _shape(self) -> Shape:
+        return shape(self.index)
+
+
 class Rounded(Node):
     """`Rounded(value, error)`: a decimal that stands for any number this near to it."""
 
@@ -79,7 +111,13 @@ class Clock(Balls):
     """Ball arithmetic that stops at a deadline, in the thread's CPU time."""
 
     def __init__(self, seconds: float) -> None:
-        self.deadline, self.count = time.thread_time() + seconds, 0
+        super().__init__()
+        self.seconds, self.count = seconds, 0
+        self.extend()
+
+    def extend(self) -> None:
+        """Start the budget anew."""
+        self.deadline = time.thread_time() + self.seconds
 
     def look(self) -> None:
         if time.thread_time() > self.deadline:
@@ -118,20 +156,31 @@ class World:
 @lru_cache(1 << 14)
 def _chance(*key: Any) -> fmpq:
     """A number between 0 and 1 that depends on the key alone."""
-    return fmpq(Random(repr(key)).randrange(100, 900), 1009)
+    return fmpq(100 + int.from_bytes(blake2b(repr(key).encode(), digest_size=4).digest()) % 80_000, 100_003) + fmpq(1, 10)
 
 
 class WorldEvaluator(Evaluator):
-    def __init__(self, arithmetic: Balls, values: Values, world: World, seed: int) -> None:
+    def __init__(self, arithmetic: Balls, values: Values, world: World, seed: int, notes: bool = False) -> None:
         super().__init__(arithmetic, values)
-        self.world, self.seed = world, seed
+        self.world, self.seed, self.notes = world, seed, notes
+        self.looked: dict[Expr, set[tuple[int, ...]]] = {}
+        """With `notes`, the indices at which each family was looked up."""
         self._slopes = 0
-        self._factors: dict[tuple[Any, ...], Value] = {}
+        self._masses: dict[tuple[Any, ...], list[Value]] = {}
 
     def _compile(self, expr: Expr, scope: Scope) -> Thunk:
         match expr:
-            case Applied() if expr.subjects and all(map(_is_event, expr.subjects)):
-                return self._probability(expr, scope)
+            case Joint():
+                return self._joint(expr, scope)
+            case Ones():
+                zeros = self._part(nodes.Zeros(*expr.args), scope)
+                return lambda: fmpq_mat([[entry + 1 for entry in row] for row in zeros().tolist()])
+            case Surd():
+                square = self._part(expr.args[0], scope)
+                return lambda: _surd(arb_mat(square()))
+            case Blocks():
+                cells = self._part(Tuple(*expr.args), scope)
+                return lambda: self._joined(cells())
             case Applied():
                 arguments = self._part(Tuple(*expr.subjects, *expr.given), scope)
                 return lambda: self._smooth(expr.name, arguments())
@@ -144,6 +193,8 @@ class WorldEvaluator(Evaluator):
                 return self._weighted(expr, scope)
             case Slope():
                 return self._slope(expr, scope)
+            case Solution():
+                return self._solution(expr, scope)
             case Approach():
                 return self._approach(expr, scope)
         return super()._compile(expr, scope)
@@ -187,7 +238,7 @@ class WorldEvaluator(Evaluator):
         low, high = self._part(expr.plate.low, scope), self._part(expr.plate.high, scope)
         is_plate = any(isinstance(part, nodes.Element) and part.base == expr.index for part in walk(expr.body))
         size = shape(expr.index)
-        like = self._part(nodes.Zeros(*size), scope)() if size else fmpq_mat(PLATE_LENGTH, 1) if is_plate else ZERO
+        like = self._part(nodes.Zeros(*size), scope)() if size else fmpq_mat(_PLATE_LENGTH, 1) if is_plate else ZERO
         points = self._nodes(like)
 
         def total() -> Value:
@@ -204,44 +255,50 @@ class WorldEvaluator(Evaluator):
 
         return total
 
-    def _probability(self, expr: Applied, scope: Scope) -> Thunk:
-        measure = expr.name
-        subjects, given = ([self._event(part, scope) for part in parts] for parts in (expr.subjects, expr.given))
-        components = range(1 if self.world.independent else _COMPONENTS)
+    def _joined(self, cells: tuple[tuple[Value, ...], ...]) -> Value:
+        sizes = [[dimensions(cell) if isinstance(cell, MATRICES) else (1, 1) for cell in row] for row in cells]
+        widths = [max(width for _, width in column) for column in zip(*sizes, strict=True)]
+        lines: list[list[Value]] = []
+        for row, own in zip(cells, sizes, strict=True):
+            height = max(own)[0]
+            if any(size not in ((1, 1), (height, width)) for size, width in zip(own, widths, strict=True)):
+                raise Undefined("the blocks of a matrix do not fit")
+            blocks = [
+                cell.tolist() if isinstance(cell, MATRICES) else [[cell] * width] * height
+                for cell, width in zip(row, widths, strict=True)
+            ]
+            lines += ([entry for block in blocks for entry in block[line]] for line in range(height))
+        return self.arithmetic.matrix(lines)
 
-        def mass(events: list[Callable[[str, int], Value]]) -> Value:
-            total = arb(0)
-            for component in components:
-                product = arb(_chance(self.seed, measure, component))
-                for event in events:
-                    product *= event(measure, component)
-                total += product
-            return total
+    def _joint(self, expr: Joint, scope: Scope) -> Thunk:
+        outcomes, measure = [self._part(outcome, scope) for outcome in expr.subjects], expr.name
+        weights = [_chance(self.seed, measure, k) for k in range(1 if self.world.independent else _COMPONENTS)]
+        whole = sum(weights)
 
-        return lambda: mass(subjects + given) / mass(given)
+        def mass() -> Value:
+            chances = [self._chances(measure, len(weights), *outcome()) for outcome in outcomes]
+            return sum(prod(own) for own in zip(weights, *chances, strict=True)) / whole
 
-    def _event(self, event: Expr, scope: Scope) -> Callable[[str, int], Value]:
-        """The chance of an event within one component, where its parts are independent."""
-        if isinstance(event, nodes.Not):
-            inner = self._event(event.args[0], scope)
-            return lambda measure, component: 1 - inner(measure, component)
-        outcome = self._part(event, scope)
+        return mass
 
-        def chance(measure: str, component: int) -> Value:
-            variable, value, count = outcome()
-            key = (measure, component, str(variable))
-            if count and self.world.independent and count > 1:
-                return 1 / count
-            if count == 1:
-                return self._smooth(key, value)
-            norm = (*key, count, dimensions(value) if isinstance(value, MATRICES) else None)
-            if norm not in self._factors:
-                others = [fmpq(k + 1) for k in range(int(count.p))] or self._nodes(value)
-                weight = ONE if count else _chance(self.seed, "line")
-                self._factors[norm] = sum(self._smooth(key, other) for other in others) * weight
-            return self._smooth(key, value) / self._factors[norm]
-
-        return chance
+    def _chances(self, measure: str, components: int, variable: Value, value: Value, count: fmpq) -> list[Value]:
+        """Of one outcome, in each component of the mixture."""
+        if self.world.independent and count > 1:
+            return [1 / count]
+        is_matrix = isinstance(value, MATRICES)
+        name = measure, str(variable), count, dimensions(value) if is_matrix else None
+        if name not in self._masses:
+            others = [fmpq(k + 1) for k in range(int(count.p))] or self._nodes(value)
+            weight = ONE if count else _chance(self.seed, "line")
+            self._masses[name] = [
+                ONE if count == 1 else weight * sum(self._smooth((*name[:2], k), other) for other in others)
+                for k in range(components)
+            ]
+        key = (*name, value if type(value) is fmpq else repr(value.entries()) if type(value) is fmpq_mat else None)
+        if key[-1] is None or key not in self._masses:
+            totals = enumerate(self._masses[name])
+            self._masses[key] = [self._smooth((*name[:2], k), value) / total for k, total in totals]
+        return self._masses[key]
 
     def _slope(self, expr: Slope, scope: Scope) -> Thunk:
         """By central differences, whose error lies far below the digits that are compared."""
@@ -268,13 +325,40 @@ class WorldEvaluator(Evaluator):
 
         return gradient
 
+    def _solution(self, expr: Solution, scope: Scope) -> Thunk:
+        arithmetic, body = self.arithmetic, self._body(expr, scope)
+        zeros = self._part(nodes.Zeros(*expr.index.shape), scope)
+
+        def solution() -> Value:
+            height, start = dimensions(zeros())[0], body(zeros())
+            units = (fmpq_mat([[int(row == k)] for row in range(height)]) for k in range(height))
+            slopes = arithmetic.matrix([self._flat(arithmetic.subtract(start, body(unit))) for unit in units])
+            column = arithmetic.matrix([[entry] for entry in self._flat(start)])
+            found = arithmetic.multiply([arithmetic.inverse(arithmetic.transpose(slopes)), column])
+            if not all(to_ball(entry).contains(0) for entry in self._flat(body(found))):
+                raise Undefined("the equation is not linear")
+            return found
+
+        return solution
+
+    def _element(self, expr: nodes.Element, scope: Scope) -> Thunk:
+        member, looked = super()._element(expr, scope), self.looked.setdefault(expr.base, set())
+        indices = [self._part(index, scope) for index in expr.indices]
+
+        def noted() -> Value:
+            value = member()
+            looked.add(tuple(int(index()) for index in indices))
+            return value
+
+        return noted if self.notes else member
+
     def _approach(self, expr: Approach, scope: Scope) -> Thunk:
         """From the values at two points very near the end, which must be alike."""
         arithmetic, body, where = self.arithmetic, self._body(expr, scope), self._part(expr.plate.low, scope)
 
         def limit() -> Value:
             end = where()
-            if contains(expr.body, nodes.Element):
+            if is_infinite(end) and contains(expr.body, nodes.Element):
                 raise Undefined("cannot take a limit over data")
             if not is_infinite(end):
                 try:
@@ -296,8 +380,15 @@ class WorldEvaluator(Evaluator):
         return super()._datum(value)
 
 
-def _is_event(expr: Expr) -> bool:
-    return isinstance(expr.args[0] if isinstance(expr, nodes.Not) else expr, Outcome)
+def _surd(square: arb_mat) -> arb_mat:
+    """By the iteration of Denman and Beavers, on midpoints."""
+    root, inverse = square.mid(), square**0
+    for _ in range(40):
+        before = root
+        root, inverse = ((a + b.inv(nonstop=True)).mid() / 2 for a, b in ((root, inverse), (inverse, root)))
+        if all(abs(gap) < arb(2) ** (20 - ctx.prec) for gap in (root - before).entries()):
+            return arb_mat([[entry + arb(0, arb(2) ** (20 - ctx.prec)) for entry in row] for row in root.tolist()])
+    raise Undefined("this matrix has no square root")
 
 
 def _blurred(value: Value, arithmetic: Any, error: fmpq) -> Value:

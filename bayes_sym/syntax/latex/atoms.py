@@ -35,6 +35,7 @@ _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceiling"}
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?%?|\d*\.?\d+%?")
 _ALWAYS_FUNCTIONS = {"Gamma", "E:bb", "P:bb", "V:bb", "N:cal", "1:bb", "I:bb", "E:bf", "L:cal", "O:cal"}
 _USUAL_FUNCTIONS = {"E", "P", "f", "g", "h", "F", "psi", "Phi", "ell", "L", "H", "O"}
+_INVERTED = {"f", "g", "h", "F", "G", "Phi"}
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,7 @@ class Atoms(Cursor):
             or marks.count("||") == 1
         ):
             return True
-        if name in _ALWAYS_FUNCTIONS or primes or (token.kind == "word" and name not in known.variables):
+        if name in _ALWAYS_FUNCTIONS or primes or (token.kind == "word" and (name not in known.variables or name in "EP")):
             return True
         if name not in known.variables and (name in known.functions or name in _USUAL_FUNCTIONS):
             return bracket == "(" or name in known.functions or name in ("E", "P")
@@ -268,14 +269,18 @@ class Atoms(Cursor):
             )
         is_word = len(tokens) == 1 and tokens[0].kind in ("word", "prose") and text not in ("T", "t", "c")
         is_block = root(base)[:1].isupper() and text in ("11", "12", "21", "22")
-        if text in ("*", "+", "-", "\\dagger", "new", "old", "ML", "MAP", "MLE") or is_word or is_block:
+        is_inverse = text == "-1" and self.peek() == "(" and root(base) in _INVERTED - self.vocabulary.variables
+        if is_inverse or text in ("*", "+", "-", "\\dagger", "new", "old", "ML", "MAP", "MLE") or is_word or is_block:
             return Raised(span, Name(span, text))
         return Raised(span, Name(span, "'")) if text == "'" and not self.vocabulary.prime_transposes else None
 
     def _raised(self, base: Tree, tokens: list[Token], start: int) -> Tree:
         text, span = spell(tokens).strip("{}"), self.since(start)
         upright = tokens[-1].kind == "word"
-        flips = ("\\top", "'", *(("T", "T:bf") if upright or "T" not in self.vocabulary.variables else ()))
+        is_power = False
+        if text.removeprefix("-") == "T" and not upright and "T" in self.vocabulary.variables:
+            is_power = self.choose("T", 2) == (":bf" in root(base) or self.at_factor())
+        flips = ("\\top", "'", *(() if is_power else ("T", "T:bf")))
         if text in flips or (text == "t" and upright):
             return Call(span, "transpose", (base,))
         if text.removeprefix("-") in flips:

@@ -52,6 +52,8 @@ class Chain:
     """The arrow, word or punctuation that led to it."""
     sides: list[list[Token]] = field(default_factory=lambda: [[]])
     signs: list[Token] = field(default_factory=list)
+    apart: bool = False
+    """Whether a space or a column divides it from what follows."""
 
     @property
     def complete(self) -> bool:
@@ -158,6 +160,7 @@ def _read_row(row: list[tuple[Token, bool]], number: int, chain: Chain, found: l
             started = True
             continue
         if chain.signs or side:
+            chain.apart = text in ("&", "\\quad")
             chain = Chain(number)
             found.append(chain)
         chain.after = chain.after if chain.after in _ARROWS or text in ("&", "\\quad") else text

@@ -11,6 +11,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from bayes_sym.syntax.latex.atoms import Atoms, Vocabulary
+from bayes_sym.syntax.latex.dots import close_dots
 from bayes_sym.syntax.latex.macros import Token
 from bayes_sym.syntax.latex.trees import Big, mentions, root
 from bayes_sym.syntax.source import BayesSymError
@@ -68,7 +69,7 @@ class Parser(Atoms):
         terms = [self.signed()]
         while self.peek() in ("+", "-"):
             terms.append(self.signed())
-        tree = self.join("+", self._extend_sums(terms), start)
+        tree = self.join("+", close_dots("sum", self._extend_sums(terms)), start)
         if self.peek() in ("\\over", "\\choose"):
             is_quotient, below = self.take().text == "\\over", self.expression()
             span = self.since(start)
@@ -105,7 +106,7 @@ class Parser(Atoms):
 
     def term(self) -> Tree:
         start = self.place
-        return self.join("*", [factor for factor, _ in self.factors()], start)
+        return self.join("*", close_dots("prod", [factor for factor, _ in self.factors()]), start)
 
     def factors(self) -> list[tuple[Tree, int]]:
         """The factors of a product, each with the place where it ends."""

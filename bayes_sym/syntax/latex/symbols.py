@@ -104,7 +104,7 @@ _WORD = re.compile(
     r"exp|log|ln|sin|cos|tan|det|max|min|tr|Tr|Pr|Var|var|Cov|cov|KL|Bin|Gam|Dir|Poi|Exp|Ber|Cat|erf|MSE|RSS|ELBO"
     r"|(?=.*[aeiou])[A-Za-z][a-z]{3,}"
 )
-_CONNECTIVE = re.compile(
+CONNECTIVE = re.compile(
     r"(?i)if|for|and|or|where|with|when|then|so|thus|hence|since|otherwise|else|as|by|iff"
 )
 
@@ -226,7 +226,7 @@ def _letters(first: Token, stream: Stream) -> list[Token]:
     while stream.stack and (text := stream.stack[-1].text).isalpha() and text.isascii():
         run.append(stream.stack.pop())
     if len(run) > 1 and _WORD.fullmatch(word := spell(run)):
-        return [_whole(first, run, word, "prose" if _CONNECTIVE.fullmatch(word) else "word")]
+        return [_whole(first, run, word, "prose" if CONNECTIVE.fullmatch(word) else "word")]
     return [Token(letter.text, letter.span, "letter") for letter in run]
 
 
@@ -280,7 +280,7 @@ def _upright(command: Token, argument: list[Token], depth: int) -> list[Token]:
     if re.fullmatch(r"\d+", name):
         return symbols(argument, depth)
     is_name = (
-        re.fullmatch(r"\w[\w-]*\.?", name) and not _CONNECTIVE.fullmatch(name) and "inter" not in command.text
+        re.fullmatch(r"\w[\w-]*\.?", name) and not CONNECTIVE.fullmatch(name) and "inter" not in command.text
     )
     is_name = is_name and (command.text in _UPRIGHT or name == text or name.startswith("const"))
     return [_whole(command, argument, name.rstrip("."), "word" if is_name else "prose")]

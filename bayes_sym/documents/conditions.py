@@ -1,0 +1,63 @@
+"""The values at which a document's formula is meant: those at which all its parts make sense."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from sympy import Expr, S, log
+
+from bayes_sym.algebra import nodes
+from bayes_sym.algebra.logic import conjuncts, for_all
+from bayes_sym.algebra.nodes import AtMost, Binder, Element, Less, Whole
+from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size
+from bayes_sym.families.family import Distribution
+from bayes_sym.verify.proof import evaluated
+
+_LONGEST = 16
+"""A longer formula is simply tried until it is defined."""
+
+
+@lru_cache(CACHE_SIZE)
+def conditions(expr: Expr) -> tuple[Expr, ...]:
+    inner = [condition for part in expr.args for condition in conditions(part)]
+    if isinstance(expr, Binder):
+        is_plate = isinstance(expr, nodes.Sum | nodes.Product) and not expr.plate.size.is_infinite
+        is_slope = expr.plate.low == expr.index
+        inner = [
+            for_all(own, expr.plate) if is_plate else own
+            for own in inner
+            if is_slope or expr.index not in free(own) or (is_plate and _is_about_members(own, expr.index))
+        ]
+    own = (evaluated(condition) for condition in _own(expr) if free(condition))
+    return tuple(dict.fromkeys([*inner, *own]))
+
+
+def _is_about_members(condition: Expr, index: Expr) -> bool:
+    return contains(condition, Element) and not any(part == index for part in condition.args)
+
+
+def _own(expr: Expr) -> Iterator[Expr]:
+    first = expr.args[0] if expr.args else expr
+    if isinstance(expr, log | nodes.Gamma) or (expr.is_Pow and not expr.exp.is_Integer):
+        if (first.is_Add or first.is_Symbol) and first.is_commutative and size(first) <= _LONGEST and not contains(first, nodes.Applied):
+            yield Less(S.Zero, first)
+        elif expr.is_Pow and first.is_negative:
+            yield from map(Whole, free(expr.exp))
+    elif isinstance(expr, nodes.Choose):
+        yield AtMost(expr.args[1], first)
+        yield from (Whole(own) for own in expr.args if own.is_Symbol)
+    elif isinstance(expr, nodes.Factorial) and first.is_Add:
+        yield AtMost(S.Zero, first)
+    elif isinstance(expr, nodes.Sum | nodes.Product):
+        low, high = expr.args[2:]
+        yield from (Whole(own) for own in free(low) | free(high) if own.is_commutative)
+        if not (low.is_infinite or high.is_infinite):
+            yield Less(low, high)
+    elif isinstance(expr, Element):
+        yield from (Whole(own) for index in expr.indices for own in free(index) if own.is_commutative)
+        if getattr(first, "depth", None) == 0:
+            yield from map(AtMost, expr.indices, first.shape)
+    elif isinstance(expr, Distribution):
+        stated = conjuncts(expr.requires, expr.fill(expr.family.support))
+        yield from (own for own in stated if size(own) <= 3 * _LONGEST)

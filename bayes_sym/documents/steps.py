@@ -1,0 +1,288 @@
+"""The verdict on one link.
+
+It holds if it does under some reading. It is refuted only if it fails under all that were tried, and nothing that
+the prose might say could save it: the sides are plain numbers, or hold the same symbols, or one small edit makes
+them equal.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sympy import Expr
+
+from bayes_sym.algebra import nodes
+from bayes_sym.algebra.traversal import free, size, walk
+from bayes_sym.documents.lowering import ROUNDED
+from bayes_sym.documents.memory import is_atom, is_numeric
+from bayes_sym.documents.readings import Reading, Search
+from bayes_sym.documents.shapes import SCALAR
+from bayes_sym.syntax.latex.trees import Big
+from bayes_sym.syntax.source import either
+from bayes_sym.syntax.tree import Tree
+from bayes_sym.verify.claim import Finding
+from bayes_sym.verify.proof import evaluated, proves
+from bayes_sym.verify.repairs import Repair, mend
+from bayes_sym.verify.trial import DIGITS, evidence, spell
+from bayes_sym.verify.worlds import Joint, OutOfTime, Slope
+
+QUICK, THOROUGH = 12, 60
+"""Readings that are tried on a link, and further ones before it is refuted."""
+POINTS, POINTS_BY_QUADRATURE = 5, 2
+MAX_PROVED = 400
+"""The size up to which a proof is looked for."""
+LONG = 60
+"""Formulas of this size are not nearly the same by chance."""
+_RESULT, _SURE, _DOUBTFUL = 99, 3, 2
+"""How many digits a decimal needs to be taken for a rounded one."""
+
+
+class Suspicion(NamedTuple):
+    reading: Reading
+    repair: Repair | None
+
+
+@dataclass
+class Step:
+    search: Search
+    constraints: list[tuple[int, frozenset[Expr]]]
+    """The line and the symbols of each condition that the section imposes."""
+    approximate: bool = False
+    firm: bool = False
+    """Whether it must hold whatever the prose says, as an equation does after an arrow."""
+
+    def finding(self) -> Finding:
+        return self.confirmed(QUICK) or self.refuted() or self.doubt()
+
+    # That it holds
+
+    def confirmed(self, tries: int) -> Finding | None:
+        search = self.search
+        while reading := search.holding(tries):
+            if finding := self._confirm(reading):
+                return finding
+            tries //= 2
+        for reading in self._closest()[:3]:
+            for digits in (_RESULT, _SURE, _DOUBTFUL) if ROUNDED in reading.met or self.approximate else ():
+                rounded = reading.with_({ROUNDED: digits})
+                if rounded.test and rounded.test.holds and self._holds_throughout(rounded):
+                    if digits == _DOUBTFUL:
+                        return Finding("unchecked", "it holds only if the decimals in it are themselves rounded")
+                    return Finding("agrees", "right to the last digit" + self._sources(reading))
+        for reading in search.worked_out(2 if tries <= QUICK else 8):
+            if reading.test and reading.test.holds and (finding := self._confirm(reading)):
+                return finding
+        return None
+
+    def _holds_throughout(self, reading: Reading) -> bool:
+        trial = reading.tried[0]
+        return all(test.holds for test in trial.tests(POINTS_BY_QUADRATURE if trial.is_slow else POINTS, first=1))
+
+    def _confirm(self, reading: Reading) -> Finding | None:
+        link = reading.link
+        if size(link.left) + size(link.right) <= MAX_PROVED and proves(link, reading.facts):
+            return Finding("proved", "by exact algebra" + self._sources(reading))
+        if not self._holds_throughout(reading):
+            return None
+        how = "for a random choice of what it leaves open" if reading.is_open else "at random points" * bool(link.symbols)
+        return Finding("agrees", f"equal to {DIGITS} digits {how}".rstrip() + self._sources(reading))
+
+    def _sources(self, reading: Reading) -> str:
+        lines = sorted({own.rule.statement.line for own in reading.used if own.rule.statement})
+        return f", using line{'s' * (len(lines) > 1)} {either(lines, 'and')}" if lines else ""
+
+    # That it fails
+
+    def _closest(self) -> list[Reading]:
+        """The readings under which it fails, those that leave least unexplained first."""
+        return sorted((own for own in self.search.tried if own.test and not own.test.holds), key=lambda own: own.rank)
+
+    def refuted(self) -> Finding | None:
+        if self.search.question.statement.cut or self.search.question.sign == "affine":
+            return None
+        suspicion = self._suspicion()
+        if suspicion is None:
+            return None
+        reading, repair = suspicion
+        if finding := self.confirmed(THOROUGH):
+            return finding
+        for other in (self.search.fullest(reading), *self.search.variations(reading)):
+            if other.test and other.test.holds:
+                return self._confirm(other)
+        if not (witnessed := self._witnessed(reading)):
+            return None
+        trial, test = witnessed.tried
+        assert test is not None
+        witness, values = evidence(trial, test, self.search.meaning.shown)
+        is_constant = not (witnessed.link.symbols or witnessed.is_open)
+        right_value = spell(test.values[0]) if is_constant and witnessed.link.sign == "=" else None
+        advice = repair.advice if repair else None
+        if right_value and is_numeric(reading.trees[1]) and size(reading.link.right) < 8:
+            advice = f"write {right_value} for the right side"
+        reason = _FAILURES.get(witnessed.link.sign, "the inequality is false") + self._sources(reading)
+        return Finding("refuted", reason, witness, values, right_value, advice)
+
+    def _witnessed(self, reading: Reading) -> Reading | None:
+        """A weighted sum is no witness against an integral that has a value of its own."""
+        if reading.is_real or reading.is_open or not reading.integrates:
+            return reading
+        real = self.search.real(reading)
+        return real if real and real.test and not real.test.holds else None
+
+    def _suspicion(self) -> Suspicion | None:
+        closest = self._closest()
+        if not closest or len(closest[0].foreign) > 2:
+            return None
+        best = closest[0]
+        if self._is_imposed(best):
+            return None
+        if not (best.link.symbols or best.is_open) and self._witnessed(best):
+            return Suspicion(best, None) if self._trusts_values(best) else None
+        if self.approximate:
+            return None
+        fullest, real = self.search.fullest(best), next((own for own in closest if own.is_real), best)
+        stand_in = False
+        for reading in dict.fromkeys((best, fullest, real)):
+            if reading.test and not reading.test.holds and self._is_comparable(reading):
+                repair = self._repair(reading)
+                if repair and repair.edit.telling and self._is_telling(reading, repair):
+                    return Suspicion(reading, repair)
+                stand_in |= repair is not None
+        closed = [own for own in (best, fullest) if own.test and not own.foreign and self._is_plain(own)]
+        return Suspicion(closed[0], None) if closed and (self._is_known(closed[0]) or not stand_in) else None
+
+    def _is_known(self, reading: Reading) -> bool:
+        """Whether a model, or the equation before it, says what it must be."""
+        return self.firm or self.search.meaning.answers(reading.met)
+
+    def _is_imposed(self, reading: Reading) -> bool:
+        """Whether it may be a condition, or rest on one."""
+        link, question = reading.link, self.search.question
+        if self._is_known(reading):
+            return False
+        if any(symbols <= link.symbols for line, symbols in self.constraints if line != question.statement.line):
+            return True
+        return bool(link.symbols or reading.is_open) and any(map(is_numeric, reading.trees))
+
+    def _trusts_values(self, reading: Reading) -> bool:
+        """A name that is given several values, or that was given one far away, may have another here."""
+        question = self.search.question
+        here = question.statement
+        if self._is_known(reading):
+            return True
+        if question.opening and (reading.used or not any(True for _ in reading.trees[0].children())):
+            if is_atom(reading.trees[0]) or not all(own.rule.is_value for own in reading.used):
+                return False
+        for topic, option in reading.replaced.items():
+            told = option.rule.statement
+            rivals = {own.rule.statement for own in topic.options if own.rule.direct} - {here}
+            if told and (told.section != here.section or len(rivals) > 1 or not option.rule.direct):
+                return False
+        return True
+
+    def _is_comparable(self, reading: Reading) -> bool:
+        question = self.search.question
+        if len(reading.foreign) > 2 or any(not own.is_Symbol or isinstance(own, nodes.Label) for own in reading.foreign):
+            return False
+        if not question.opening or self._is_known(reading):
+            return True
+        # A first link may be a definition, or an equation to solve.
+        here, subject = question.statement, reading.trees[0]
+        told = [option.rule.statement for topic, option in reading.replaced.items() if topic.tree == subject]
+        if any(own is None or own.section != here.section for own in told):
+            return False
+        if is_atom(subject) and not told and not (reading.is_open or reading.used):
+            return not reading.foreign and not reading.link.left.is_Symbol
+        return len(reading.link.symbols) > 1 or len(here.signs) > 1 or reading.is_open or reading.integrates
+
+    def _repair(self, reading: Reading) -> Repair | None:
+        search, (trial, test) = self.search, reading.tried
+        assert test is not None
+
+        def holds(side: int, tree: Tree) -> bool:
+            edited = search.edited(reading, side, tree)
+            if edited.fault or not edited.link.symbols <= reading.link.symbols or not trial.again(edited.link, test):
+                return False
+            return all(trial.again(edited.link, other) for other in trial.tests(1 if trial.is_slow else 2, first=1))
+
+        def is_matrix(tree: Tree) -> bool:
+            return search.meaning.shapes.of(tree) != SCALAR
+
+        def is_fixed(tree: Tree) -> bool:
+            return trial.is_slow and isinstance(tree, Big)
+
+        sides = (1,) if search.question.opening and is_atom(reading.trees[0]) else (1, 0)
+        try:
+            return mend(reading.trees, sides, holds, is_matrix, is_fixed)
+        except OutOfTime:
+            if not self._is_known(reading):
+                raise
+            search.clock.extend()
+            return None
+
+    def _is_telling(self, reading: Reading, repair: Repair) -> bool:
+        """Sides that are the same but for one edit may well be two different things, set equal."""
+        if self._is_known(reading):
+            return True
+        question, link = self.search.question, self.search.edited(reading, repair.side, repair.tree).link
+        if reading.link.has(Joint) and (self.search.meaning.notation.independent or question.opening):
+            if self._needs_independence(reading) and (question.opening <= self.search.meaning.notation.independent or not reading.used):
+                return False
+        if not (question.opening or reading.is_open) or size(link.right) >= LONG:
+            return True
+        return evaluated(link.left) != evaluated(link.right) or _is_law(reading)
+
+    def _is_plain(self, reading: Reading) -> bool:
+        """Whether it is a step of plain algebra, in symbols that hide no condition."""
+        if self._is_known(reading):
+            return True
+        question = self.search.question
+        if question.opening and len(question.statement.signs) == 1:
+            return False
+        if reading.is_open or reading.link.has((nodes.Array, nodes.Element, Slope)) or reading.integrates:
+            return False
+        elsewhere = any(
+            own.rule.statement is None or own.rule.statement.section != question.statement.section or own.rule.is_value
+            for own in reading.used
+        )
+        is_restated = question.opening and (reading.used or is_atom(reading.trees[0]))
+        return not (elsewhere or is_restated or any(":" in own.name for own in reading.link.symbols))
+
+    # That it cannot be told
+
+    def _needs_independence(self, reading: Reading) -> bool:
+        tests = list(reading.trial(independent=True).tests(2)) if reading.link.has(Joint) else []
+        return bool(tests) and all(test.holds for test in tests)
+
+    def doubt(self) -> Finding:
+        closest, shown = self._closest(), self.search.meaning.shown
+        if not closest:
+            plain = min(self.search.tried, key=lambda own: own.rank)
+            return Finding("unchecked", plain.fault.message if plain.fault else plain.tried[0].obstacle)
+        best = closest[0]
+        if not self.search.question.opening and self._needs_independence(best):
+            if self.search.meaning.notation.independent:
+                return Finding("agrees", "it holds for independent variables, which the text speaks of")
+            return Finding("unchecked", "it holds only if some variables are independent")
+        if self.approximate:
+            return Finding("unchecked", "it is an approximation")
+        if any(map(is_numeric, best.trees)) and not all(map(is_numeric, best.trees)) and not best.is_open:
+            return Finding("assumed", "a condition that is imposed")
+        if names := sorted({shown.get(own, "a probability") for own in best.foreign}):
+            verb = "stands" if len(names) == 1 else "stand"
+            return Finding("unchecked", f"{either(names[:4], 'and')} {verb} on one side only, and no formula says why")
+        return Finding("unchecked", "it does not hold in general, but may rest on something that the prose says")
+
+
+_FAILURES = {
+    "=": "the two sides differ",
+    "propto": "the two sides are not proportional",
+    "const": "the two sides differ by more than a constant",
+}
+
+
+def _is_law(reading: Reading) -> bool:
+    """Whether it relates enough probabilities to be meant as a rule of probability."""
+    joints = [{part for part in walk(side) if isinstance(part, Joint)} for side in (reading.link.left, reading.link.right)]
+    return not reading.used and len(joints[0] | joints[1]) > 2 and is_atom(reading.trees[0]) and bool(free(reading.link.left) <= reading.link.symbols)

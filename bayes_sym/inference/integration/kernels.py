@@ -1,0 +1,179 @@
+"""The integral of a family's kernel is known from the family: its normaliser, its moments and its CDF."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Add, Dummy, Expr, S, erf, erfc, log
+
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.nodes import Cases, Inverse, Max, Min, Transpose, columns
+from bayes_sym.algebra.rational import vanishes
+from bayes_sym.algebra.regions import settle
+from bayes_sym.algebra.solving import Unsolved
+from bayes_sym.algebra.statistics import collect, inner, outer, polynomial
+from bayes_sym.algebra.terms import Term, extreme
+from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.families.continuous import SHIFT, SLOPE
+from bayes_sym.families.family import Distribution
+from bayes_sym.inference.integration.pieces import Divergent, Over, Piece
+from bayes_sym.inference.recognition import Match, ends, matches
+
+MAX_TILTS = 12
+
+
+def _span(distribution: Distribution, piece: Piece) -> tuple[Expr, Expr]:
+    lows, highs = ([distribution.fill(end) for end in side] for side in ends(distribution.family))
+    return extreme(Max, lows, piece.over.facts), extreme(Min, highs, piece.over.facts)
+
+
+def _same(first: Expr, second: Expr, piece: Piece) -> bool:
+    if first == second or first.is_infinite or second.is_infinite:
+        return bool(first == second)
+    if isinstance(first, (Max, Min)) and type(first) is type(second):
+        return all(any(vanishes(a - b) for b in second.args) for a in first.args) and len(first.args) == len(second.args)
+    return vanishes(first - second) or piece.over.facts.sign(first - second) == 0
+
+
+def _candidates(piece: Piece) -> Iterator[Match]:
+    over = piece.over
+    found = matches(piece.kernel.on(()), over.variable, over.discrete, (piece.low, piece.high), piece.facts, over.like)
+    return (match for match in found if over.facts.allows(match.plain.valid))
+
+
+def _covers(match: Match, piece: Piece) -> bool:
+    """Whether the piece is the family's whole support."""
+    distribution = match.plain.distribution
+    if piece.variable.is_commutative:
+        span = zip(_span(distribution, piece), (piece.low, piece.high), strict=True)
+        return not piece.kernel.conditions and all(_same(*pair, piece) for pair in span)
+    support = conjuncts(distribution.fill(distribution.family.support))
+    inside = piece.over.facts.with_(*support)
+    return all(map(piece.facts.decide, support)) and all(map(inside.decide, piece.kernel.conditions))
+
+
+def recognised(piece: Piece) -> Match | None:
+    """The family whose density the piece is, up to a constant."""
+    over = piece.over
+    doubtful = None
+    for match in _candidates(piece) if piece.point is None else ():
+        if _covers(match, piece):
+            # A count's kernel may fit in several ways, and only the right one has valid parameters.
+            if all(map(over.facts.decide, match.plain.valid)) or (over.proper and not over.discrete):
+                return match
+            doubtful = doubtful or match
+    return doubtful if doubtful and (over.proper or over.granted(doubtful.plain.valid)) else None
+
+
+def by_normaliser(piece: Piece) -> Expr | None:
+    if (match := recognised(piece)) is None:
+        return None
+    piece.over.methods.append(f"the {match.plain.distribution.family.name} density has total 1")
+    return match.plain.total
+
+
+def by_cdf(piece: Piece) -> Expr | None:
+    facts = piece.over.facts
+    for match in _candidates(piece):
+        distribution, total, valid = match.plain
+        first, last = _span(distribution, piece)
+        within = [first.is_infinite or facts.nonnegative(piece.low - first)]
+        within += [last.is_infinite or facts.nonnegative(last - piece.high)]
+        if distribution.family.cdf is not None and all(within) and piece.over.granted(valid):
+            piece.over.methods.append(f"the {distribution.family.name} distribution function")
+            low = None if _same(first, piece.low, piece) else piece.low - int(piece.over.discrete)
+            high = None if _same(last, piece.high, piece) else piece.high
+            return total * settle(_mass(distribution, low, high), facts.with_(*valid), None, [])
+    return None
+
+
+def _mass(distribution: Distribution, low: Expr | None, high: Expr | None) -> Expr:
+    family = distribution.family
+    if high is None:
+        return S.One if low is None else distribution.fill(family.tail or 1 - family.cdf, low)
+    return distribution.fill(family.cdf, high) - (0 if low is None else distribution.fill(family.cdf, low))
+
+
+def expectation(distribution: Distribution, weight: Expr, over: Over) -> Expr | None:
+    """From the moments that the family declares."""
+    parts, conditions = [], list[Expr]()
+    for statistic, coefficient in collect(weight, over.variable, over.facts).items():
+        if (moment := _moment(distribution, statistic, over, conditions)) is None:
+            return None
+        parts.append(inner(coefficient, moment))
+    if not over.facts.allows(conditions):
+        raise Divergent
+    if not over.granted(conditions):
+        return None
+    over.methods.append(f"the moments of a {distribution.family.name} distribution")
+    return Add(*parts)
+
+
+def _moment(distribution: Distribution, statistic: Expr, over: Over, conditions: list[Expr]) -> Expr | None:
+    family, variable = distribution.family, over.variable
+
+    def declared(formula: Expr | None) -> Expr | None:
+        value = None if formula is None else distribution.fill(formula)
+        if isinstance(value, Cases):
+            conditions.append(value.args[0])
+            return value.args[1]
+        return value
+
+    if statistic in (1, variable):
+        return S.One if statistic == 1 else declared(family.mean)
+    if statistic == (variable**2 if variable.is_commutative else outer(variable) if columns(variable) == 1 else None):
+        mean, variance = declared(family.mean), declared(family.variance)
+        if mean is None or variance is None:
+            return None
+        return variance + mean * (mean if variable.is_commutative else Transpose(mean))
+    if isinstance(statistic, erf):
+        other = _moment(distribution, erfc(*statistic.args, evaluate=False), over, conditions)
+        return None if other is None else 1 - other
+    if isinstance(statistic, Inverse):
+        return declared(family.expectations.get(Inverse(family.point)))
+    line = polynomial(statistic.args[0], variable, over.facts) if isinstance(statistic, erfc) else None
+    value = declared(family.expectations.get(erfc(SLOPE * family.point + SHIFT)))
+    return substitute(value, {SHIFT: line[0], SLOPE: line[1]}) if value and line and len(line) == 2 else None
+
+
+def _prefactor(piece: Piece) -> tuple[Term, Term]:
+    """The factors with a whole positive power, and the others."""
+    powers = piece.kernel.powers
+    front = Term(powers={base: power for base, power in powers.items() if power.is_Integer and power > 0})
+    return front, piece.kernel / front
+
+
+def by_moments(piece: Piece) -> Expr | None:
+    front, rest = _prefactor(piece)
+    if not front.powers or (match := recognised(replace(piece, kernel=rest))) is None:
+        return None
+    distribution, total, valid = match.plain
+    mean = expectation(distribution, front.formula, piece.over.given(*valid))
+    return None if mean is None else total * mean
+
+
+def by_tilting(piece: Piece) -> Expr | None:
+    """`x^j f(x)` is the j-th derivative in `t` of `exp(t x) f(x)` at 0; and likewise for `log x`."""
+    variable, tilt = piece.variable, Dummy("t")
+    for base, power in _prefactor(piece)[0].powers.items():
+        if not (base == variable or isinstance(base, log) or isinstance(-base, log)) or power > MAX_TILTS:
+            continue
+        sign = -1 if isinstance(-base, log) else 1
+        tilted = Term(exponent=tilt * base) if base == variable else Term(powers={(sign * base).args[0]: sign * tilt})
+        over = replace(piece.over, proper=False, needs=[], methods=[])
+        inner = replace(piece, over=over, kernel=piece.kernel / Term(powers={base: power}) * tilted)
+        if (value := by_normaliser(inner) or by_cdf(inner)) is None:
+            continue
+        try:
+            for _ in range(power):
+                value = derivative(value, tilt)
+        except Unsolved:
+            continue
+        needs = [substitute(need, {tilt: S.Zero}) for need in over.needs]
+        value = substitute(value, {tilt: S.Zero})
+        if not value.has(S.NaN, S.ComplexInfinity) and tilt not in free(value) and piece.over.granted(needs):
+            piece.over.methods.append("differentiate a known integral")
+            return value
+    return None

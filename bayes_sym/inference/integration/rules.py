@@ -1,0 +1,203 @@
+"""The order in which the methods of integration are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from sympy import Add, Expr, Mul, S
+
+from bayes_sym.algebra import nodes
+from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.logic import conjunction, guarded
+from bayes_sym.algebra.nodes import Abs, Plate, Product
+from bayes_sym.algebra.rational import expand, simplify
+from bayes_sym.algebra.solving import Unsolved, roots
+from bayes_sym.algebra.statistics import polynomial
+from bayes_sym.algebra.sums import members
+from bayes_sym.algebra.terms import Term, canonical
+from bayes_sym.algebra.traversal import free, substitute, walk
+from bayes_sym.families.family import Distribution
+from bayes_sym.inference.integration import convergence
+from bayes_sym.inference.integration.elementary import by_antiderivative
+from bayes_sym.inference.integration.kernels import by_cdf, by_moments, by_normaliser, by_tilting, expectation
+from bayes_sym.inference.integration.pieces import Delta, Divergent, Over, Piece, pieces
+from bayes_sym.inference.integration.projections import projected
+from bayes_sym.inference.integration.search import by_search
+from bayes_sym.inference.integration.substitutions import changed
+
+MAX_DEPTH = 2
+"""How many changes of variable may follow each other."""
+MAX_EXPANDED = 200
+SHORT_SUM = 12
+
+
+def is_open(expr: Expr) -> bool:
+    """Whether an integral or a series is left in it."""
+    return any(
+        isinstance(part, nodes.Integral) or (isinstance(part, nodes.Sum) and part.plate.size.is_infinite)
+        for part in walk(expr)
+    )
+
+
+def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
+    """Over all real numbers, vectors or matrices, or all whole numbers. Raises `Divergent`."""
+    density = [part for part in Mul.make_args(expr) if isinstance(part, Distribution) and part.point == over.variable]
+    if len(density) == 1:
+        weight = Mul(*(part for part in expr.args if part != density[0])) if expr.is_Mul else S.One
+        if (value := expectation(density[0], weight, over)) is not None:
+            return value
+        if image := projected(density[0], weight, over):
+            return integrate(*image)
+    found = list(pieces(expr, over))
+    parts, divergent = [], []
+    for constant, piece in found:
+        try:
+            value = _of_piece(replace(piece, depth=depth))
+        except Divergent:
+            divergent.append((constant, piece))
+        else:
+            parts.append(guarded(conjunction(*constant.conditions), constant.formula * value))
+    return Add(*parts, _of_divergent(divergent)) if divergent else Add(*parts)
+
+
+def _of_divergent(found: list[tuple[Term, Piece]]) -> Expr:
+    """Infinite parts on one range may cancel, if their signs differ."""
+    (first, piece), *others = found
+    alike = all((p.low, p.high, c.conditions) == (piece.low, piece.high, first.conditions) for c, p in others)
+    sides = {p.facts.side(c.formula * p.kernel.formula) for c, p in found}
+    if not others or not alike or sides in ({1}, {-1}):
+        raise Divergent
+    body = Add(*(constant.formula * own.kernel.expr for constant, own in found))
+    return guarded(conjunction(*first.conditions), piece.left().func(body, piece.variable, piece.low, piece.high))
+
+
+def _of_piece(piece: Piece) -> Expr:
+    variable, over = piece.variable, piece.over
+    if piece.point is not None:
+        over.methods.append("only one value counts")
+        return substitute(piece.kernel.expr, {variable: piece.point})
+    if any(isinstance(base, Delta) for base in piece.kernel.powers):
+        return _at_roots(piece)
+    is_plain = variable.is_commutative and not piece.kernel.conditions
+    for rule in RULES if is_plain else (_written_out,) if variable.is_commutative else (by_normaliser, by_moments):
+        marks = len(over.needs), len(over.methods)
+        if (value := rule(piece)) is not None:
+            return value
+        del over.needs[marks[0] :], over.methods[marks[1] :]
+    return piece.left()
+
+
+def _at_roots(piece: Piece) -> Expr:
+    """A delta picks out the solutions of its equation, each over the size of the derivative there."""
+    variable, kernel = piece.variable, piece.kernel
+    if piece.over.discrete:
+        return _written_out(piece) or piece.left()
+    delta = next(base for base in kernel.powers if isinstance(base, Delta))
+    rest = (kernel / Term(powers={delta: S.One})).on([*piece.bounds, *kernel.conditions])
+    try:
+        slope, solutions = derivative(delta.args[0], variable), roots(delta.args[0], variable, piece.facts)
+    except Unsolved:
+        return piece.left()
+    parts = []
+    for root, condition in solutions:
+        place = {variable: simplify(root)}
+        value = substitute(rest.formula, place) / Abs(simplify(substitute(slope, place)))
+        if not value.has(S.NaN, S.ComplexInfinity) and simplify(substitute(slope, place)) != 0:
+            parts.append(guarded(substitute(conjunction(condition, *rest.conditions), place), value))
+    piece.over.methods.append("change of variable, with its Jacobian")
+    return Add(*parts)
+
+
+def _written_out(piece: Piece, limit: int = MAX_EXPANDED) -> Expr | None:
+    plate = Plate(piece.variable, piece.low, piece.high)
+    parts = members(piece.kernel.expr, plate, limit) if piece.over.discrete else None
+    piece.over.methods.append("add the terms")
+    return None if parts is None else Add(*parts)
+
+
+def _if_short(piece: Piece) -> Expr | None:
+    return _written_out(piece, SHORT_SUM)
+
+
+def _if_divergent(piece: Piece) -> None:
+    convergence.conditions(piece)
+
+
+def _attempt(expr: Expr, over: Over, depth: int) -> Expr | None:
+    marks = len(over.needs), len(over.methods)
+    try:
+        value = integrate(expr, replace(over, searching=False), depth)
+    except Divergent:
+        value = None
+    if value is None or any(isinstance(p, nodes.Binder) and p.index == over.variable for p in walk(value)):
+        del over.needs[marks[0] :], over.methods[marks[1] :]
+        return None
+    return value
+
+
+def _in_range(piece: Piece, body: Expr) -> Expr:
+    return nodes.Cases(piece.range, body)
+
+
+def _by_expanding(piece: Piece) -> Expr | None:
+    """Multiply out the sums among the factors, and short products of polynomials."""
+    variable, kernel = piece.variable, piece.kernel
+    front = {}
+    for base, power in kernel.powers.items():
+        if power.is_Integer and power > 0 and base.is_Add:
+            front[base] = base**power
+        elif isinstance(base, Product) and power == 1 and polynomial(base.body, variable, piece.facts):
+            if (written := members(base.body, base.plate, SHORT_SUM)) is not None:
+                front[base] = Mul(*written)
+    if not front:
+        return None
+    whole = Mul(*front.values())
+    coefficients = polynomial(whole, variable, piece.facts)
+    parts = [c * variable**n for n, c in enumerate(coefficients)] if coefficients else Add.make_args(expand(whole))
+    if not 1 < len(parts) <= MAX_EXPANDED:
+        return None
+    rest = (kernel / Term(powers={base: kernel.powers[base] for base in front})).formula
+    values = []
+    for part in parts:
+        if (value := _attempt(_in_range(piece, part * rest), piece.over, piece.depth)) is None:
+            return None
+        values.append(value)
+    return Add(*values)
+
+
+def _by_substitution(piece: Piece) -> Expr | None:
+    for body, over in changed(piece) if piece.depth < MAX_DEPTH else ():
+        if (value := _attempt(body, over, piece.depth + 1)) is not None:
+            piece.over.methods.insert(0, "change of variable")
+            return value
+    return None
+
+
+def _by_halves(piece: Piece) -> Expr | None:
+    """Each side of 0 by itself, where powers of the variable can be substituted for."""
+    variable = piece.variable
+    if piece.over.discrete or piece.facts.side(variable) == 1 or piece.depth > 1:
+        return None
+    if not any(polynomial(p, variable, piece.facts) for p in (piece.kernel.exponent, *piece.kernel.powers)):
+        return None
+    whole = _in_range(piece, piece.kernel.formula)
+    both = whole + substitute(whole, {variable: -variable})
+    return _attempt(nodes.Cases(nodes.Less(S.Zero, variable), both), piece.over, MAX_DEPTH - 1)
+
+
+RULES: tuple[Callable[[Piece], Expr | None], ...] = (
+    _if_short,
+    by_normaliser,
+    _if_divergent,
+    by_antiderivative,
+    by_moments,
+    by_cdf,
+    _written_out,
+    _by_expanding,
+    by_tilting,
+    _by_substitution,
+    _by_halves,
+    by_search,
+)
+"""The first that gives a value is taken. If none does, the integral stays."""

@@ -1,0 +1,83 @@
+"""SymPy's own `integrate` and `summation`: under a time budget, and believed only after a numeric check."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from random import Random
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy import Expr, Symbol
+
+from bayes_sym.algebra import nodes
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.rational import order
+from bayes_sym.algebra.traversal import contains, free, substitute, walk
+from bayes_sym.inference.integration.pieces import Piece
+from bayes_sym.numeric.budget import within
+from bayes_sym.numeric.evaluate import ball, holds
+from bayes_sym.numeric.export import from_sympy, to_sympy
+
+SECONDS = 2.0
+TRIALS = 4
+_VALUES = [fmpq(*pair) for pair in ((1, 3), (3, 5), (5, 4), (7, 3), (1, 1), (2, 1), (3, 1), (5, 1), (-2, 3), (-7, 4))]
+
+
+def is_searchable(left: Expr) -> bool:
+    """Whether an unevaluated integral or sum is plain enough for SymPy."""
+    opaque = (nodes.Binder, nodes.Applied, nodes.Array, nodes.Indicator, nodes.Cases, nodes.Label)
+    return not any(isinstance(part, opaque) and left.index in free(part) for part in walk(left.body))
+
+
+def by_search(piece: Piece) -> Expr | None:
+    left = piece.left()
+    if not piece.over.searching or not is_searchable(left):
+        return None
+    # What is free of the variable and not plain arithmetic goes in as one symbol.
+    blocks = [p for p in walk(left) if isinstance(p, nodes.Node) and p is not left and free(p) and left.index not in free(p)]
+    symbols = {block: Symbol(f"block {place}") for place, block in enumerate(sorted(set(blocks), key=order))}
+    facts = piece.over.facts
+    known = [substitute(condition, symbols) for condition in facts.conditions]
+    known += [nodes.Less(sympy.S.Zero, symbol) for block, symbol in symbols.items() if facts.positive(block)]
+    left = substitute(left, symbols)
+    value = _searched(left, tuple(condition for condition in known if free(condition) <= free(left)))
+    if value is None:
+        return None
+    piece.over.methods.append("by SymPy, checked numerically")
+    return substitute(value, {symbol: block for block, symbol in symbols.items()})
+
+
+@lru_cache(256)
+def _searched(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
+    value = within(SECONDS, _search, left, known)
+    return value if value is not None and within(3 * SECONDS, _agrees, left, value, known) else None
+
+
+def _search(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
+    facts = Facts(known).with_(nodes.Less(left.plate.low, left.index)) if left.plate.low.is_finite else Facts(known)
+    symbols = free(left) | {left.index}
+    typed = {
+        to_sympy(s): sympy.Dummy(real=True, positive=(facts.positive(s) and s != left.index) or None)
+        for s in symbols
+    }
+    body, index, low, high = (sympy.S(to_sympy(part)).xreplace(typed) for part in left.args)
+    found = (sympy.summation if isinstance(left, nodes.Sum) else sympy.integrate)(body, (index, low, high))
+    value = from_sympy(found.xreplace({new: old for old, new in typed.items()}), symbols)
+    return None if value is None or contains(value, nodes.Binder) or found.has(sympy.I, sympy.oo, sympy.nan) else value
+
+
+def _points(symbols: list[Symbol], known: tuple[Expr, ...]) -> Iterator[dict[Symbol, Any]]:
+    random = Random(0)
+    for _ in range(2_000 if symbols else 1):
+        point = {symbol: random.choice(_VALUES) for symbol in symbols}
+        if all(holds(condition, point) for condition in known):
+            yield point
+
+
+def _agrees(left: Expr, value: Expr, known: tuple[Expr, ...]) -> bool:
+    points = list(islice(_points(sorted(free(left), key=order), known), TRIALS))
+    pairs = ((ball(left, point, 40), ball(value, point, 40)) for point in points)
+    return bool(points) and all(abs(a - b) < 1e-9 * abs(a) + 1e-25 for a, b in pairs)
