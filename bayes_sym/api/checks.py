@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from bayes_sym.api.limits import within_limits
 from bayes_sym.api.model import Model
+from bayes_sym.model.graph import Graph
 from bayes_sym.syntax.source import Source
 
 if TYPE_CHECKING:
@@ -41,7 +42,13 @@ def check_files(paths: Iterable[Path], model: Model | str | Path | None = None) 
         file for path in paths for file in (_files_in(path, documents_in(path)) if path.is_dir() else [path])
     ]
     claims = [claim for file in filter(is_model, files) for claim in Model(Source.read(file)).claims()]
-    return claims + check_documents([file for file in files if not is_model(file)], model and model.graph)
+    return claims + check_documents(
+        [file for file in files if not is_model(file)], model and model.graph, _graph_in
+    )
+
+
+def _graph_in(path: Path) -> Graph:
+    return Model.load(path).graph
 
 
 def _files_in(folder: Path, documents: list[Path]) -> list[Path]:

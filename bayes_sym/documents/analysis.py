@@ -60,7 +60,11 @@ class Analysis(Lowering):
         if isinstance(head, Name) and (named := _NAMED.get((head.text, len(arguments)))):
             if all(isinstance(own, Expr) and own.is_commutative for own in arguments):
                 return named(*arguments)
-        if root(head) == "diag" and len(arguments) == 1 and nodes.columns(arguments[0]) == 1 != nodes.rows(arguments[0]):
+        if (
+            root(head) == "diag"
+            and len(arguments) == 1
+            and nodes.columns(arguments[0]) == 1 != nodes.rows(arguments[0])
+        ):
             return nodes.Diag(arguments[0])
         name, indices = self.notation.split(head)
         result = Applied.of(name, [*map(self.value, indices), *arguments])
@@ -99,7 +103,9 @@ class Analysis(Lowering):
             raise BayesSymError(f"cannot tell how {written(body.span)} depends on {written(variable.span)}")
         assert isinstance(variable, Name | Index)
         own = self.name(variable)
-        if isinstance(own, Element) and any(map(free, (i for m in members(formula, own.base) for i in m.indices))):
+        if isinstance(own, Element) and any(
+            map(free, (i for m in members(formula, own.base) for i in m.indices))
+        ):
             raise BayesSymError("cannot differentiate by one member of a family")
         return Slope(formula, symbol, self.value(place), S.Zero)
 
@@ -128,7 +134,11 @@ class Analysis(Lowering):
             ends = [ends[0] if tree.low else low, ends[0] if tree.high else high]
         if not symbol.is_commutative:
             raise BayesSymError("cannot tell what this runs over")
-        return nodes.Sum(body, symbol, *ends) if tree.operator == "sum" else nodes.Product(scalar(body), symbol, *ends)
+        return (
+            nodes.Sum(body, symbol, *ends)
+            if tree.operator == "sum"
+            else nodes.Product(scalar(body), symbol, *ends)
+        )
 
     def range(self, index: Tree) -> tuple[Expr, Expr]:
         if index in self.notation.ranges:
@@ -160,7 +170,11 @@ class Analysis(Lowering):
             return (nodes.Sum if Whole(symbol) in support else Total)(body, symbol, low, high)
         if not continuous:
             raise BayesSymError("cannot tell what this sum runs over")
-        bases = (own.args[0] for own in walk(body) if isinstance(own, log) or (own.is_Pow and not own.exp.is_Integer))
+        bases = (
+            own.args[0]
+            for own in walk(body)
+            if isinstance(own, log) or (own.is_Pow and not own.exp.is_Integer)
+        )
         positive = {base.is_Add for base in bases if free(base) == {symbol}}
         likeliest = 2 if True in positive else len(positive)
         ranges = (LINE, (S.Zero, S.Infinity), (S.Zero, S.One))
@@ -170,5 +184,3 @@ class Analysis(Lowering):
 def _is_subscript(variable: Tree, body: Tree) -> bool:
     indices = (index for part in body.walk() if isinstance(part, Index) for index in part.indices)
     return any(mentions(index.label if isinstance(index, Raised) else index, variable) for index in indices)
-
-

@@ -79,7 +79,12 @@ def power(base: Expr, exponent: Expr) -> Expr:
 
 
 def _matrix_power(base: Expr, exponent: Expr) -> Expr:
-    if 1 in (rows(base), columns(base)) or not exponent.is_Rational or exponent.q > 2 or not 0 < abs(exponent) < 9:
+    if (
+        1 in (rows(base), columns(base))
+        or not exponent.is_Rational
+        or exponent.q > 2
+        or not 0 < abs(exponent) < 9
+    ):
         raise Misfit("cannot take this power of a vector or matrix")
     base = Surd(base) if exponent.q == 2 else base
     return Mul(*[Inverse(base) if exponent < 0 else base] * abs(exponent.p), evaluate=False)

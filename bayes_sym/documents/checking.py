@@ -36,8 +36,14 @@ def check_documents(paths: Sequence[Path], graph: Graph | None, load: Loader) ->
 
     results = in_parallel(lambda path: list(check_source(Source.read(path), graph, load)), paths)
     files = [{claim.file for claim in claims} for claims in results]
-    inputs = {Path(name).resolve() for path, own in zip(paths, files, strict=True) for name in own - {str(path)}}
-    kept = (claims for path, own, claims in zip(paths, files, results, strict=True) if len(own) > 1 or path.resolve() not in inputs)
+    inputs = {
+        Path(name).resolve() for path, own in zip(paths, files, strict=True) for name in own - {str(path)}
+    }
+    kept = (
+        claims
+        for path, own, claims in zip(paths, files, results, strict=True)
+        if len(own) > 1 or path.resolve() not in inputs
+    )
     return list(chain.from_iterable(kept))
 
 
@@ -56,7 +62,11 @@ def _named_model(name: Span, document: Path, load: Loader) -> Graph | None:
         return None
     with located(name):
         path = document.parent / name.text
-        is_inside = "\0" not in name.text and len(name.text) < 200 and path.resolve().is_relative_to(document.resolve().parent)
+        is_inside = (
+            "\0" not in name.text
+            and len(name.text) < 200
+            and path.resolve().is_relative_to(document.resolve().parent)
+        )
         if not (is_inside and path.suffix.lower() in (".bayes", ".bif") and path.is_file()):
             hint = "name a .bayes or .bif file in the document's folder or below it, or use --model"
             raise BayesSymError(f"there is no model {name.text} beside the document", name, hint)

@@ -40,7 +40,12 @@ def _is_about_members(condition: Expr, index: Expr) -> bool:
 def _own(expr: Expr) -> Iterator[Expr]:
     first = expr.args[0] if expr.args else expr
     if isinstance(expr, log | nodes.Gamma) or (expr.is_Pow and not expr.exp.is_Integer):
-        if (first.is_Add or first.is_Symbol) and first.is_commutative and size(first) <= _LONGEST and not contains(first, nodes.Applied):
+        if (
+            (first.is_Add or first.is_Symbol)
+            and first.is_commutative
+            and size(first) <= _LONGEST
+            and not contains(first, nodes.Applied)
+        ):
             yield Less(S.Zero, first)
         elif expr.is_Pow and first.is_negative:
             yield from map(Whole, free(expr.exp))

@@ -41,12 +41,21 @@ def _unknowns(before: Reading, after: Reading) -> list[tuple[Expr, Expr]]:
     pairs = [(own, own) for own in ours & theirs]
     for symbol in after.link.symbols - ours:
         stem = symbol.name.replace(":hat", "").partition("_")[0]
-        pairs += [(own, symbol) for own in before.link.symbols - theirs if stem in (own.name, own.name.partition("_")[0])]
+        pairs += [
+            (own, symbol)
+            for own in before.link.symbols - theirs
+            if stem in (own.name, own.name.partition("_")[0])
+        ]
     fixed = before.domain.axes.keys() | before.sizes
 
     def rank(pair: tuple[Expr, Expr]) -> tuple[object, ...]:
         name = getattr(pair[1], "name", "")
-        return pair[1] != after.link.left, ":hat" not in name, len(name) == 1 and name not in "xyz", order(pair[0])
+        return (
+            pair[1] != after.link.left,
+            ":hat" not in name,
+            len(name) == 1 and name not in "xyz",
+            order(pair[0]),
+        )
 
     return sorted((pair for pair in pairs if pair[0] not in fixed), key=rank)
 
@@ -54,15 +63,29 @@ def _unknowns(before: Reading, after: Reading) -> list[tuple[Expr, Expr]]:
 def _quantities(reading: Reading) -> set[Expr]:
     parts = [part for side in (reading.link.left, reading.link.right) for part in walk(side)]
     open_ = {part for part in parts if isinstance(part, Applied)}
-    return open_ | (reading.link.symbols - frozenset().union(*(free(own) for own in open_ if isinstance(own, Joint))))
+    return open_ | (
+        reading.link.symbols - frozenset().union(*(free(own) for own in open_ if isinstance(own, Joint)))
+    )
 
 
 def _solved(gap: Expr, unknown: Expr, reading: Reading) -> list[Expr]:
     if not unknown.is_commutative:
-        return [Solution(gap, unknown, S.Zero, S.Zero)] if columns(unknown) == 1 and not gap.is_commutative else []
+        return (
+            [Solution(gap, unknown, S.Zero, S.Zero)]
+            if columns(unknown) == 1 and not gap.is_commutative
+            else []
+        )
     if not gap.is_commutative:
         return []
     symbol = Dummy("unknown")
-    known = Facts(own for own in reading.facts.conditions if own != Less(S.Zero, unknown) or own in reading.domain.conditions)
+    known = Facts(
+        own
+        for own in reading.facts.conditions
+        if own != Less(S.Zero, unknown) or own in reading.domain.conditions
+    )
     known = Facts(substitute(own, {unknown: symbol}) for own in known.conditions)
-    return [root for condition, root in roots(substitute(gap, {unknown: symbol}), symbol, known) if condition != FALSE]
+    return [
+        root
+        for condition, root in roots(substitute(gap, {unknown: symbol}), symbol, known)
+        if condition != FALSE
+    ]

@@ -57,7 +57,9 @@ class Judge:
                     finding = Finding("assumed", "silenced by a comment")
                 else:
                     finding = self._guarded(statement, place)
-                yield finding.at(sign.span, f"{left.text} {sign.span.text} {right.text}".strip(), (left.text, right.text))
+                yield finding.at(
+                    sign.span, f"{left.text} {sign.span.text} {right.text}".strip(), (left.text, right.text)
+                )
 
     def _guarded(self, statement: Statement, place: int) -> Finding:
         try:
@@ -71,7 +73,11 @@ class Judge:
 
     def _link(self, statement: Statement, place: int) -> Finding:
         sign, (left, right) = statement.signs[place].text, statement.sides[place : place + 2]
-        if sign == "\\sim" and place and all(side.tree and family_of(side.tree, bare=True) for side in (left, right)):
+        if (
+            sign == "\\sim"
+            and place
+            and all(side.tree and family_of(side.tree, bare=True) for side in (left, right))
+        ):
             sign = "="
         if sign not in ("=", "\\approx", "\\propto", *_ORDERS):
             return Finding("assumed", "a definition" if sign == ":=" else "a premise")
@@ -92,7 +98,13 @@ class Judge:
             self.equation = search
             if not search.plain.fault and not search.plain.is_open and not self._defines(left.trees[0]):
                 self.constraints.append((statement.line, search.plain.link.symbols))
-        elif before and not is_named and finding.verdict != "refuted" and not is_atom(left.trees[0]) and place == 0:
+        elif (
+            before
+            and not is_named
+            and finding.verdict != "refuted"
+            and not is_atom(left.trees[0])
+            and place == 0
+        ):
             self.equation = search
         return finding
 
@@ -106,7 +118,9 @@ class Judge:
         return Search(question, self.meaning, self.stated, Clock(SECONDS))
 
     def _inequality(self, statement: Statement, place: int, sign: str) -> Finding:
-        left, right = (side.trees for side in statement.sides[place : place + 2][:: -1 if sign[0] == ">" else 1])
+        left, right = (
+            side.trees for side in statement.sides[place : place + 2][:: -1 if sign[0] == ">" else 1]
+        )
         search = self._search(Question(left, right, statement, sign.replace(">", "<")))
         plain = search.plain
         if not (plain.fault or plain.link.symbols or plain.is_open) and plain.test:
@@ -121,7 +135,9 @@ class Judge:
 
     def _state(self, condition: Expr) -> None:
         """A later condition replaces those that it contradicts, as the cases of a proof do."""
-        kept = [own for own in self.stated if not free(own) & free(condition) or Facts([own]).allows([condition])]
+        kept = [
+            own for own in self.stated if not free(own) & free(condition) or Facts([own]).allows([condition])
+        ]
         self.stated[:] = conjuncts(*kept, condition)[-MAX_STATED:]
 
     def _opening(self, step: Step, before: Search | None) -> Finding:
@@ -132,12 +148,16 @@ class Judge:
         is_modelled = self.meaning.answers(search.plain.met)
         if before and not is_modelled and (finding := self._rearranged(search, before)):
             return finding
-        premise = Finding("assumed", "a definition" if self._defines(subject) else "a premise, or an equation to solve")
+        premise = Finding(
+            "assumed", "a definition" if self._defines(subject) else "a premise, or an equation to solve"
+        )
         if not is_modelled:
             for option in options:
                 if option.tree == value and option.rule.statement:
                     return Finding("assumed", f"as on line {option.rule.statement.line}")
-            if isinstance(subject, Name | Index) and not (options or mentions(value, subject) or is_numeric(subject)):
+            if isinstance(subject, Name | Index) and not (
+                options or mentions(value, subject) or is_numeric(subject)
+            ):
                 return premise
         with suppress(*(() if is_modelled else (OutOfTime,))):
             if finding := step.confirmed(QUICK) or step.refuted():
@@ -156,23 +176,40 @@ class Judge:
                 return finding._replace(reason=f"it follows from the equation on line {there.line}")
         known = before.plain.link.symbols.union(*(own.search.question.given for own in steps))
         is_solved = isinstance(search.plain.trees[0], Name | Index)
-        if len(steps) != 1 or not (here.after in _ARROWS or is_solved) or not search.plain.link.symbols <= known:
+        if (
+            len(steps) != 1
+            or not (here.after in _ARROWS or is_solved)
+            or not search.plain.link.symbols <= known
+        ):
             return None
         step = steps[0]
-        is_alone = len(before.plain.link.symbols) == 1 and not before.plain.is_open and here.formula is there.formula
-        step.firm = (here.after in _ARROWS or is_alone) and step.search.plain.link.symbols == known - {*step.search.question.given}
-        if step.search.plain.is_open or not (step.firm or here.formula is there.formula or step.search.plain.link.symbols):
+        is_alone = (
+            len(before.plain.link.symbols) == 1 and not before.plain.is_open and here.formula is there.formula
+        )
+        step.firm = (here.after in _ARROWS or is_alone) and step.search.plain.link.symbols == known - {
+            *step.search.question.given
+        }
+        if step.search.plain.is_open or not (
+            step.firm or here.formula is there.formula or step.search.plain.link.symbols
+        ):
             return None
         finding = step.refuted()
         if finding and finding.verdict == "refuted":
-            return finding._replace(reason=f"the solution of the equation on line {there.line} does not solve it")
+            return finding._replace(
+                reason=f"the solution of the equation on line {there.line} does not solve it"
+            )
         return finding
 
     def _question(self, statement: Statement, place: int, sign: str) -> Question:
         left, right = (side.trees for side in statement.sides[place : place + 2])
         question = Question(left, right, statement, opening=place == 0)
         first, second = left[0], right[0]
-        if isinstance(first, Big) and isinstance(second, Big) and first.variable and first.variable == second.variable:
+        if (
+            isinstance(first, Big)
+            and isinstance(second, Big)
+            and first.variable
+            and first.variable == second.variable
+        ):
             if {first.operator, second.operator} <= {"argmax", "argmin"}:
                 return _same_optimum(question, first, second)
         constants = [tree for tree in (first, second) if has_constant(tree)]
@@ -191,7 +228,9 @@ class Judge:
         density = next((part for part in head.walk() if isinstance(part, Apply)), None)
         if density is None:
             names = [{part for part in side.walk() if isinstance(part, Name | Index)} for side in sides]
-            return [frozenset([name]) for name in sorted(names[0] & names[1], key=repr)[:8]] or [frozenset(names[1])]
+            return [frozenset([name]) for name in sorted(names[0] & names[1], key=repr)[:8]] or [
+                frozenset(names[1])
+            ]
         subjects, given = ([own for own in part if root(own)] for part in (density.arguments, density.given))
         subjects += [own.operands[0] for own in density.arguments if is_operation(own, "^")]
         subjects += [list(own.children())[1] for own in density.arguments if type(own).__name__ == "Relation"]
@@ -200,7 +239,10 @@ class Judge:
             return is_greek(tree) or letter(tree) == "p"
 
         if parameters := [own for own in subjects if is_parameter(own)]:
-            return [frozenset(parameters), *(frozenset([own]) for own in parameters[: 4 * (not given and len(parameters) > 1)])]
+            return [
+                frozenset(parameters),
+                *(frozenset([own]) for own in parameters[: 4 * (not given and len(parameters) > 1)]),
+            ]
         others = [frozenset(filter(is_parameter, given))] if any(map(is_parameter, given)) else []
         singles = [frozenset([own]) for own in subjects] if len(subjects) > 1 and not given else []
         return [frozenset(subjects), *others, *singles]
@@ -212,7 +254,9 @@ def _same_optimum(question: Question, first: Big, second: Big) -> Question:
     bodies = [[own.body, Call(own.span, "log", (own.body,))] for own in (first, second)]
     if first.operator != second.operator:
         bodies[1] = [operation("neg", own) for own in bodies[1]]
-    return replace(question, left=bodies[0], right=bodies[1], sign="affine", variables=[frozenset([first.variable])])
+    return replace(
+        question, left=bodies[0], right=bodies[1], sign="affine", variables=[frozenset([first.variable])]
+    )
 
 
 def _terms(tree: Tree) -> list[Tree]:

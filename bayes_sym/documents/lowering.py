@@ -43,7 +43,10 @@ ROUNDED = "the digits from which a decimal is taken to be rounded"
 BASE = Doubt("the base of the logarithm", 3)
 
 _FUNCTIONS = {
-    **{name: getattr(sympy, name) for name in ("exp", "sin", "cos", "tan", "tanh", "sinh", "cosh", "floor", "ceiling")},
+    **{
+        name: getattr(sympy, name)
+        for name in ("exp", "sin", "cos", "tan", "tanh", "sinh", "cosh", "floor", "ceiling")
+    },
     "arctan": sympy.atan,
     "factorial": nodes.Factorial,
     "binomial": nodes.Choose,
@@ -124,7 +127,13 @@ class Lowering:
         if not isinstance(variable, Name | Index):
             raise BayesSymError(f"cannot take {written(variable.span)} for a variable")
         own = self.variables.get(spelled(variable)) or self.name(variable)
-        symbol = own if own.is_Symbol else Symbol(spelled(variable)) if own.is_commutative else Array(spelled(variable), *own.shape)
+        symbol = (
+            own
+            if own.is_Symbol
+            else Symbol(spelled(variable))
+            if own.is_commutative
+            else Array(spelled(variable), *own.shape)
+        )
         outer, self.bound = self.bound, {**self.bound, variable: symbol}
         try:
             with self._inside(spelled(variable)):
@@ -158,7 +167,11 @@ class Lowering:
 
     def _number(self, tree: Number) -> Expr:
         value = Rational(tree.value.numerator, tree.value.denominator)
-        if tree.last_digit and (digits := self.choose(ROUNDED)) and tree.value >= 10 ** (digits - 1) * tree.last_digit:
+        if (
+            tree.last_digit
+            and (digits := self.choose(ROUNDED))
+            and tree.value >= 10 ** (digits - 1) * tree.last_digit
+        ):
             return Rounded(value, S(tree.last_digit) / 2)
         return value
 
@@ -181,7 +194,9 @@ class Lowering:
         first = arguments[0]
         match name:
             case "log" if not free(first) and (base := self.choose(BASE)):
-                return multiply(arithmetic.logarithm(first), reciprocal(arithmetic.logarithm(S((2, 10)[base - 1]))))
+                return multiply(
+                    arithmetic.logarithm(first), reciprocal(arithmetic.logarithm(S((2, 10)[base - 1])))
+                )
             case "log":
                 return arithmetic.logarithm(first)
             case "sqrt":
@@ -217,18 +232,26 @@ class Lowering:
         if is_constant(tree):
             return S.Zero
         if text.startswith("\\"):
-            raise BayesSymError("cannot tell what the dots stand for" if "dots" in text else "it is about sets")
+            raise BayesSymError(
+                "cannot tell what the dots stand for" if "dots" in text else "it is about sets"
+            )
         if is_filled(tree) or (is_identity(tree) and self.shapes.of(tree) != SCALAR):
             return self._special(tree)
         key, indices = self.notation.split(tree)
         places = [scalar(self.value(index)) for index in indices]
-        if indices and (whole := self.shapes.array_of(tree)) and not (array := self.value(whole)).is_commutative:
+        if (
+            indices
+            and (whole := self.shapes.array_of(tree))
+            and not (array := self.value(whole)).is_commutative
+        ):
             return Element(array if array.is_Symbol else nodes.Plus(array), *places)
         size = self._size(tree)
         symbol = Array(key, *size, len(indices), self.shapes.is_symmetric(tree)) if size else Symbol(key)
         if indices:
             self.axes[symbol] = ((S.Zero, S(LONGEST_FAMILY)),) * len(indices)
-        self.shown.setdefault(symbol, written((tree.base if isinstance(tree, Index) and key.strip("_") == text else tree).span))
+        self.shown.setdefault(
+            symbol, written((tree.base if isinstance(tree, Index) and key.strip("_") == text else tree).span)
+        )
         return Element(symbol, *places) if indices else symbol
 
     def _special(self, tree: Name | Index) -> Expr:
@@ -241,7 +264,9 @@ class Lowering:
     def _size(self, tree: Tree) -> tuple[Expr, Expr] | None:
         if self.shapes.of(tree) == SCALAR or self.choose(SCALARS):
             return None
-        height, width = (S.One if side is None else self.length(self.shapes.group(side)) for side in self.shapes.size(tree))
+        height, width = (
+            S.One if side is None else self.length(self.shapes.group(side)) for side in self.shapes.size(tree)
+        )
         return None if height == 1 == width else (height, width)
 
     def length(self, group: Hashable) -> Expr:

@@ -114,7 +114,9 @@ class Meaning(Analysis):
 
     def _mean(self, body: Expr, tree: Apply) -> Expr:
         marks = tree.head.indices if isinstance(tree.head, Index) else ()
-        law = marks[0].operands[-1] if marks and isinstance(marks[0], Relation) else marks[0] if marks else None
+        law = (
+            marks[0].operands[-1] if marks and isinstance(marks[0], Relation) else marks[0] if marks else None
+        )
         if isinstance(law, Apply) and (self.notation.probability(law) or family_of(law)):
             return self._weighted(body, law, list(map(subject_of, law.arguments)))
         if isinstance(law, Apply) and family_of(law, bare=True):
@@ -125,9 +127,13 @@ class Meaning(Analysis):
         variables = self._random(body, tree, MAX_RANDOM)
         head = Name(tree.span, "q" if law and letter(law) in "qQ" else "p")
         if law and root(law) and letter(law) not in "pqPQ":
-            variables = [own for own in variables if letter(own).lower() in (letter(m).lower() for m in marks)] or variables
+            variables = [
+                own for own in variables if letter(own).lower() in (letter(m).lower() for m in marks)
+            ] or variables
         values = tuple(Relation(own.span, (own, own), (Name(own.span, "="),)) for own in variables)
-        given = tuple(Relation(own.span, (own, own), (Name(own.span, "="),)) if root(own) else own for own in tree.given)
+        given = tuple(
+            Relation(own.span, (own, own), (Name(own.span, "="),)) if root(own) else own for own in tree.given
+        )
         return self._weighted(body, Apply(tree.span, head, values, given), variables) if variables else body
 
     def _random(self, body: Expr, tree: Apply, most: int) -> list[Tree]:
@@ -152,7 +158,9 @@ class Meaning(Analysis):
 
     def _divergence(self, tree: Apply) -> Expr | None:
         densities = tree.arguments + tree.given
-        if len(densities) != 2 or not all(self.notation.probability(own) or family_of(own) for own in densities):
+        if len(densities) != 2 or not all(
+            self.notation.probability(own) or family_of(own) for own in densities
+        ):
             return None
         first, second = densities
         assert isinstance(first, Apply)

@@ -100,11 +100,22 @@ def rules_of(statement: Statement) -> Iterator[Rule]:
             other, between = trees[far], set(signs[min(place, far) : max(place, far)])
             if other is None or mentions(other, tree):
                 continue
-            if far > place and signs[far - 1] == "\\sim" and between <= {"=", "\\sim"} and family_of(other, bare=True):
+            if (
+                far > place
+                and signs[far - 1] == "\\sim"
+                and between <= {"=", "\\sim"}
+                and family_of(other, bare=True)
+            ):
                 yield Rule(random_variable(tree), other, statement, "\\sim")
             elif between <= {"=", ":=", "\\propto", *(["\\approx"] if is_numeric(other) else [])}:
                 sign = "\\propto" if "\\propto" in between or has_constant(other) else "="
-                yield Rule(tree, other, statement, sign, direct=place == 0 or (isinstance(tree, Apply) and far > place))
+                yield Rule(
+                    tree,
+                    other,
+                    statement,
+                    sign,
+                    direct=place == 0 or (isinstance(tree, Apply) and far > place),
+                )
                 if not is_atom(tree):
                     solved = [pair for pair in _isolated(tree, other) if not mentions(pair[1], pair[0])]
                     is_direct = len(solved) == 1 == sum(map(is_atom, _leaves(tree)))
@@ -145,7 +156,9 @@ class Memory:
         self._rules: dict[Hashable, list[Rule]] = defaultdict(list)
         self._topics: dict[Tree, Topic | None] = {}
         for rule in rules:
-            self._rules[("law", letter(rule.pattern)) if rule.sign == "\\sim" else self._head(rule.pattern)].append(rule)
+            self._rules[
+                ("law", letter(rule.pattern)) if rule.sign == "\\sim" else self._head(rule.pattern)
+            ].append(rule)
 
     def _head(self, tree: Tree) -> Hashable:
         if probability := self.notation.probability(tree):
@@ -180,7 +193,9 @@ class Memory:
             if ours and theirs:
                 fits = self._match_probability(ours, theirs, rule.body, bindings)
             elif moment(tree):
-                fits = _all_match(self._member, pattern.arguments + pattern.given, tree.arguments + tree.given, bindings)
+                fits = _all_match(
+                    self._member, pattern.arguments + pattern.given, tree.arguments + tree.given, bindings
+                )
             else:
 
                 def argument(own: Tree, other: Tree, bindings: Bindings) -> bool:
@@ -204,12 +219,18 @@ class Memory:
         )
 
     def _argument(self, pattern: Tree, tree: Tree, body: Tree, bindings: Bindings) -> bool:
-        if isinstance(pattern, Name | Index) and mentions(body, pattern) and not self._member(pattern, tree, bindings):
+        if (
+            isinstance(pattern, Name | Index)
+            and mentions(body, pattern)
+            and not self._member(pattern, tree, bindings)
+        ):
             is_general = isinstance(pattern, Name) or letter(pattern) != "m"
             return is_general and bindings.setdefault(pattern, tree) == tree
         return self._member(pattern, tree, bindings)
 
-    def _match_probability(self, ours: Probability, theirs: Probability, body: Tree, bindings: Bindings) -> bool:
+    def _match_probability(
+        self, ours: Probability, theirs: Probability, body: Tree, bindings: Bindings
+    ) -> bool:
         for own, other in zip(ours.subjects + ours.given, theirs.subjects + theirs.given, strict=True):
             # The density of one observation serves for each of many.
             is_member = (
@@ -234,13 +255,19 @@ class Memory:
         (variable, value), given = probability.subjects[0], probability.given
         for rule in self._rules.get(("law", letter(variable)), ()):
             bindings: Bindings = {}
-            if value and isinstance(law := rule.body, Apply) and self._member(rule.pattern, variable, bindings):
+            if (
+                value
+                and isinstance(law := rule.body, Apply)
+                and self._member(rule.pattern, variable, bindings)
+            ):
                 parents = {spelled(p) for own in law.arguments for p in _leaves(own) if is_atom(p)}
                 named = {spelled(outcome.variable) for outcome in given}
                 if named <= parents and parents & self.notation.random <= named:
                     bindings |= {outcome.variable: outcome.value for outcome in given if outcome.value}
                     arguments = tuple(substituted(own, bindings) for own in law.given or law.arguments)
-                    yield Option(replace(rule, direct=False), replace(law, arguments=(value,), given=arguments))
+                    yield Option(
+                        replace(rule, direct=False), replace(law, arguments=(value,), given=arguments)
+                    )
 
     def _conventions(self, tree: Tree) -> Iterator[Option]:
         """`\\bar x` is the mean of the `x_i`, and `\\Sigma_{21}` the transpose of `\\Sigma_{12}`."""
@@ -249,7 +276,9 @@ class Memory:
             for index in self.notation.summed:
                 member = Index(tree.span, Name(tree.span, tree.text.removesuffix(":bar")), (index,))
                 if self.notation.split(member)[1] and (body is None or spelled(index) in "in"):
-                    count = Big(tree.span, "sum", number(1, tree), index, *self.notation.ranges.get(index, ()))
+                    count = Big(
+                        tree.span, "sum", number(1, tree), index, *self.notation.ranges.get(index, ())
+                    )
                     body = operation("*", operation("inv", count), replace(count, body=member))
         elif isinstance(tree, Index) and letter(tree) in ("Sigma", "Lambda"):
             marks = tree.indices

@@ -42,11 +42,21 @@ class Modelled(Meaning):
         from bayes_sym.verify.claims import domain_of
 
         model = domain_of(self.graph, self._needs)
-        return replace(model, conditions=model.conditions + own.conditions, axes={**own.axes, **model.axes}, sizes=own.sizes)
+        return replace(
+            model,
+            conditions=model.conditions + own.conditions,
+            axes={**own.axes, **model.axes},
+            sizes=own.sizes,
+        )
 
     def _replaced(self, tree: Tree) -> Expr:
         """The model comes before what the document says."""
-        if self.graph and isinstance(tree, Apply) and not tree.primes and (moment(tree) or self.notation.probability(tree)):
+        if (
+            self.graph
+            and isinstance(tree, Apply)
+            and not tree.primes
+            and (moment(tree) or self.notation.probability(tree))
+        ):
             if tree not in self._answers:
                 self._answers[tree] = self._ask(tree, self.graph)
             if (answer := self._answers[tree]) is not None:
@@ -62,7 +72,9 @@ class Modelled(Meaning):
             return None
         items = [self._translated(own) if moment(tree) else self._event(own) for own in tree.arguments]
         try:
-            answer = queries.value(Call(tree.span, moment(tree) or "p", tuple(items), tuple(map(self._event, tree.given))))
+            answer = queries.value(
+                Call(tree.span, moment(tree) or "p", tuple(items), tuple(map(self._event, tree.given)))
+            )
         except (BayesSymError, ZeroDivisionError):
             return None
         self._needs += queries.needs + queries.presumes
@@ -83,9 +95,13 @@ class Modelled(Meaning):
         own = self._translated(tree)
         if isinstance(own, Name) and own.text not in self.graph.names:
             label = self.graph.labels.get(own.text)
-            holders = [variable for variable in self.graph.variables.values() if label in (variable.values or ())]
+            holders = [
+                variable for variable in self.graph.variables.values() if label in (variable.values or ())
+            ]
             if len(holders) == 1:
-                return Relation(own.span, (Name(own.span, holders[0].symbol.name), own), (Name(own.span, "="),))
+                return Relation(
+                    own.span, (Name(own.span, holders[0].symbol.name), own), (Name(own.span, "="),)
+                )
         return own
 
     def _translated(self, tree: Tree) -> Tree:
@@ -108,7 +124,11 @@ class Modelled(Meaning):
         if self.graph is None:
             return super().name(tree)
         names, axes = self.graph.names, self.graph.axes
-        if (spelling := self._spelling(tree)) in names and (own := names[spelling]) and not (own in axes and own.is_commutative):
+        if (
+            (spelling := self._spelling(tree)) in names
+            and (own := names[spelling])
+            and not (own in axes and own.is_commutative)
+        ):
             self.shown.setdefault(own, written(tree.span))
             return own
         if isinstance(tree, Index) and (base := names.get(self._spelling(tree.base) or "")) in axes:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bayes_sym.documents.statements import Statement
-from bayes_sym.families import FAMILIES
+from bayes_sym.families.family import FAMILIES
 from bayes_sym.syntax.latex.trees import Apply, Big, Raised, is_operation, number, root
 from bayes_sym.syntax.names import GREEK
 from bayes_sym.syntax.tree import Index, Name, Number, Operation, Relation, Tree
@@ -159,7 +159,9 @@ class Notation:
                             self._slots.setdefault(_signature(tree), set()).add(position)
                             if part in self.summed or _signature(tree) not in self._usual:
                                 self._usual[_signature(tree)] = part
-            case Operation(operator="+", operands=(Number(), Operation(operands=(Name(text="pi" | "e") as own,)))):
+            case Operation(
+                operator="+", operands=(Number(), Operation(operands=(Name(text="pi" | "e") as own,)))
+            ):
                 self.variable_constants.add(own.text)
             case Apply() if moment(tree):
                 marked = tree.head.indices if isinstance(tree.head, Index) else ()
@@ -223,7 +225,9 @@ class Notation:
             return Outcome(random_variable(tree.operands[0]), tree.operands[1])
         if is_operation(tree, "^") and tree.operands[1] == number(2, tree):
             return Outcome(tree.operands[0], tree.operands[0])
-        is_event = not root(tree) or (letter(tree)[0].isupper() and not is_greek(tree) and tree not in self.summed)
+        is_event = not root(tree) or (
+            letter(tree)[0].isupper() and not is_greek(tree) and tree not in self.summed
+        )
         return Outcome(tree, None) if is_event else Outcome(random_variable(tree), tree)
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import heapq
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 from itertools import count
 
-from sympy import Expr, S, Symbol
+from sympy import Expr, S
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts
@@ -22,9 +21,10 @@ from bayes_sym.documents.memory import Option, Topic, is_atom
 from bayes_sym.documents.models import Modelled
 from bayes_sym.documents.notation import SIZES
 from bayes_sym.documents.statements import Statement
-from bayes_sym.syntax.latex.trees import is_operation, mentions
+from bayes_sym.syntax.latex.trees import mentions
 from bayes_sym.syntax.source import BayesSymError
-from bayes_sym.syntax.tree import Number, Operation, Tree
+from bayes_sym.syntax.tree import Tree
+from bayes_sym.verify.decimals import last_digit, rounded
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.trial import Link, Test, Trial
 from bayes_sym.verify.worlds import Clock, Joint, Rounded, Tally, World
@@ -61,7 +61,9 @@ class Reading:
         left, right, variables, _ = (choices.get(doubt, 0) for doubt in search.doubts)
         self.trees = trees or (question.left[left], question.right[right])
         self.sides: tuple[Meant, ...] = tuple(meaning.read(tree, choices) for tree in self.trees)
-        named = frozenset().union(*(free(meaning.read(own, {}).expr) for own in question.variables[variables]))
+        named = frozenset().union(
+            *(free(meaning.read(own, {}).expr) for own in question.variables[variables])
+        )
         exprs = [substitute(side.expr, question.given) for side in self.sides]
         if ROUNDED in choices:
             exprs = _rounded_result(self.trees, exprs)
@@ -90,7 +92,11 @@ class Reading:
         found = (ours ^ theirs) - self.search.meaning.hidden - self.search.meaning.declared - self.sizes
         if self.link.sign in ("propto", "const"):
             defined = any(isinstance(topic, Topic) and not choice for topic, choice in self.met.items())
-            found = found if defined else {own for own in found if own in self.link.variables or not own.is_Symbol}
+            found = (
+                found
+                if defined
+                else {own for own in found if own in self.link.variables or not own.is_Symbol}
+            )
         return found
 
     @cached_property
@@ -108,10 +114,14 @@ class Reading:
         """Sizes that have no name may be the same as each other, or as a letter that the link holds."""
         symbols = self.link.symbols | self.sizes
         hidden = symbols & self.search.meaning.hidden
-        letters = {own for own in symbols if own.is_commutative and own.name in SIZES and own not in self.sizes}
+        letters = {
+            own for own in symbols if own.is_commutative and own.name in SIZES and own not in self.sizes
+        }
         if not hidden and not (letters and self.sizes):
             return []
-        return list(dict.fromkeys(own for own in (hidden | letters, hidden | letters | self.sizes) if len(own) > 1))
+        return list(
+            dict.fromkeys(own for own in (hidden | letters, hidden | letters | self.sizes) if len(own) > 1)
+        )
 
     @cached_property
     def domain(self) -> Domain:
@@ -127,9 +137,13 @@ class Reading:
     def facts(self) -> Facts:
         """A name of which nothing is said is taken to be positive, as it is in the tests."""
         stated = Facts(self.domain.conditions)
-        scalars = (s for s in self.link.symbols | self.sizes if s.is_commutative and s not in self.domain.axes)
+        scalars = (
+            s for s in self.link.symbols | self.sizes if s.is_commutative and s not in self.domain.axes
+        )
         arrays = (s for s in self.link.symbols if isinstance(s, Array) and s.symmetric and not s.depth)
-        return stated.with_(*(Less(S.Zero, s) for s in scalars if stated.side(s) != -1), *map(nodes.Definite, arrays))
+        return stated.with_(
+            *(Less(S.Zero, s) for s in scalars if stated.side(s) != -1), *map(nodes.Definite, arrays)
+        )
 
     @property
     def is_real(self) -> bool:
@@ -188,15 +202,29 @@ class Search:
 
             def distance(option: Option) -> float:
                 place = option.rule.statement.place if option.rule.statement else None
-                gap = 3000 if place is None else here.place - place if place < here.place else place - here.place + 1000
+                gap = (
+                    3000
+                    if place is None
+                    else here.place - place
+                    if place < here.place
+                    else place - here.place + 1000
+                )
                 return gap + 10_000 * (not option.rule.direct)
 
             def is_usable(option: Option) -> bool:
                 rule = option.rule
-                if rule.statement is here or (rule.sign == "\\propto" and question.sign not in ("propto", "const")):
+                if rule.statement is here or (
+                    rule.sign == "\\propto" and question.sign not in ("propto", "const")
+                ):
                     return False
                 is_ahead = rule.statement is None or rule.statement.place > here.place
-                return not (is_ahead and ((is_subject and (rule.statement or topic.tree == question.left[0])) or not is_atom(topic.tree)))
+                return not (
+                    is_ahead
+                    and (
+                        (is_subject and (rule.statement or topic.tree == question.left[0]))
+                        or not is_atom(topic.tree)
+                    )
+                )
 
             usable: dict[Tree, Option] = {}
             for option in sorted(filter(is_usable, topic.options), key=distance):
@@ -272,7 +300,11 @@ class Search:
 
     def worked_out(self, most: int) -> Iterator[Reading]:
         """The likeliest readings whose integrals can be had by quadrature, tested."""
-        concrete = (own for own in self._readings.values() if own.integrates and not (own.is_open or own.fault or own.is_real))
+        concrete = (
+            own
+            for own in self._readings.values()
+            if own.integrates and not (own.is_open or own.fault or own.is_real)
+        )
         seen = set()
         for reading in sorted(concrete, key=lambda own: own.rank):
             if len(seen) == most or len(reading.foreign) > 2 + len(self.plain.link.symbols) * (not seen):
@@ -293,35 +325,26 @@ class Search:
     def edited(self, reading: Reading, side: int, tree: Tree) -> Reading:
         trees = (tree, reading.trees[1]) if side == 0 else (reading.trees[0], tree)
         edited = Reading(self, reading.choices, trees)
-        if reading.used and (topics := {t: own[0] for t, own in self._open(edited).items() if t not in reading.met}):
+        if reading.used and (
+            topics := {t: own[0] for t, own in self._open(edited).items() if t not in reading.met}
+        ):
             edited = Reading(self, {**reading.choices, **topics}, trees)
         return edited
 
 
 def _rounded_result(trees: Sequence[Tree], exprs: list[Expr]) -> list[Expr]:
     """A side that is one number, as `0.73` or `1.2 \\times 10^{-3}` is, stands for all that round to it."""
-    units = [_last_digit(tree) for tree in trees]
+    units = [last_digit(tree) for tree in trees]
     side = 1 if units[1] >= units[0] else 0
     if units[side] and not contains(exprs[side], Rounded):
-        exprs[side] = Rounded(exprs[side], S(units[side]) / 2)
+        exprs[side] = rounded(exprs[side], units[side])
     return exprs
 
 
-def _last_digit(tree: Tree) -> Fraction:
-    match tree:
-        case Number():
-            return tree.last_digit or Fraction(0)
-        case Operation(operator="neg"):
-            return _last_digit(tree.operands[0])
-        case Operation(operator="*", operands=(Number() as digits, Operation(operands=(Number(value=10), power)))):
-            places = power.operands[0] if is_operation(power, "neg") else power
-            if isinstance(places, Number) and places.value < 1000:
-                return (digits.last_digit or 1) * Fraction(10) ** int(places.value if places is power else -places.value)
-    return Fraction(0)
-
-
 def _unknowns(expr: Expr) -> set[Expr]:
-    functions = (own.args[0] if isinstance(own, Joint) else own for own in walk(expr) if isinstance(own, Applied))
+    functions = (
+        own.args[0] if isinstance(own, Joint) else own for own in walk(expr) if isinstance(own, Applied)
+    )
     return {*free(expr), *functions}
 
 

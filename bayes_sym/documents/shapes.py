@@ -69,8 +69,16 @@ class Kinds:
             sizes = trees[-1].operands[1]
         elif before and before.formula is not statement.formula and not statement.formula.display:
             words = re.sub(r"\]\([^()]*\)", "", lead)
-            is_size = any(token.span.text == "\\times" for token in before.formula.tokens) or words.startswith("-dim")
-            if is_size and not before.signs and before.trees and len(words) < 50 and not re.search(r"[.,;]| of | and ", words):
+            is_size = any(
+                token.span.text == "\\times" for token in before.formula.tokens
+            ) or words.startswith("-dim")
+            if (
+                is_size
+                and not before.signs
+                and before.trees
+                and len(words) < 50
+                and not re.search(r"[.,;]| of | and ", words)
+            ):
                 sizes = before.trees[0]
             elif described := _DESCRIBED.search(lead[-200:]):
                 self._set(trees[0], COLUMN if described[1] else MATRIX, firm=True)
@@ -304,7 +312,9 @@ class Shapes(Kinds):
             case Big(operator="sum" | "int" | "lim" | "prod"):
                 if tree.variable and tree.operator != "int":
                     unnamed = ("terms", spelled(tree.variable))
-                    self._loops[tree.variable] = tree.high or self.notation.ranges.get(tree.variable, [unnamed])[-1]
+                    self._loops[tree.variable] = (
+                        tree.high or self.notation.ranges.get(tree.variable, [unnamed])[-1]
+                    )
                 return self._size(tree.body)
             case ListOf():
                 # The blocks of a matrix are given one size.
@@ -347,7 +357,12 @@ def _equal_sides(statement: Statement) -> list[list[Tree]]:
     """The sides, in runs that are equal. A variable is like the mean of its Normal."""
     runs: list[list[Tree]] = [[]]
     for sign, side in zip([None, *statement.signs], statement.sides, strict=False):
-        if sign and sign.text == "\\sim" and isinstance(law := side.tree, Apply) and family_of(law, True) == "Normal":
+        if (
+            sign
+            and sign.text == "\\sim"
+            and isinstance(law := side.tree, Apply)
+            and family_of(law, True) == "Normal"
+        ):
             runs.append([*runs[-1][-1:], law.arguments[0]])
         if sign and sign.text not in ("=", ":="):
             runs.append([])

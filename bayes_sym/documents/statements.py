@@ -89,7 +89,9 @@ def statements(document: Document) -> list[list[Statement]]:
 def _open_chain(done: list[Statement], formula: Formula) -> Statement | None:
     """The chain that a formula such as `= a + b` goes on from."""
     is_next = not re.search(r"\w", formula.lead)
-    earlier = [own for own in done[-20:] if own.sides and (is_next or (own.formula.display and formula.display))]
+    earlier = [
+        own for own in done[-20:] if own.sides and (is_next or (own.formula.display and formula.display))
+    ]
     last = [own for own in earlier if own.formula is earlier[-1].formula]
     last = [own for own in last if own.signs] or last
     return last[0] if len(last) == 1 else None
@@ -104,7 +106,10 @@ def _note_neighbours(statement: Statement, chain: Chain, later: list[Chain], voc
     statement.listed = bool(items)
     if len(items) > 1 and spell(items[-2]) == "\\dots":
         statement.until = _side(items[-1], vocabulary).tree
-    beside = [chain.after, *(other.after for other in later[:1] if not other.signs and other.row == chain.row)]
+    beside = [
+        chain.after,
+        *(other.after for other in later[:1] if not other.signs and other.row == chain.row),
+    ]
     words = [text.split()[-1] for text in beside[:1] if re.search(r"(?<!\\)\b\w", text)]
     words += [text.split()[0] for text in beside[1:] if re.search(r"(?<!\\)\b\w", text) and not chain.apart]
     statement.cut = statement.listed or not all(map(CONNECTIVE.fullmatch, words))
@@ -129,7 +134,10 @@ def _after_scripts(tokens: list[Token], place: int) -> int:
     place += 1
     while place < len(tokens) and tokens[place].text in ("'", "_"):
         if tokens[place].text == "_" and spell(tokens[place + 1 : place + 2]) == "{":
-            place = next((k for k in range(place, min(place + 20, len(tokens))) if tokens[k].text == "}"), place) - 1
+            place = (
+                next((k for k in range(place, min(place + 20, len(tokens))) if tokens[k].text == "}"), place)
+                - 1
+            )
             place += 2
         else:
             place += 1 + (tokens[place].text == "_")
@@ -141,7 +149,9 @@ def _variables(tokens: list[Token]) -> Iterator[str]:
     for place, token in enumerate(tokens if len(tokens) > 1 else ()):
         if token.kind == "letter":
             rest = spell(tokens[(end := _after_scripts(tokens, place)) : end + 6])
-            is_raised = token.text == "T" and spell(tokens[max(0, place - 3) : place]).rstrip("{-").endswith("^")
+            is_raised = token.text == "T" and spell(tokens[max(0, place - 3) : place]).rstrip("{-").endswith(
+                "^"
+            )
             if not (is_raised or rest.startswith(("(", "[", "^{-1}("))):
                 yield token.text
 
@@ -153,8 +163,11 @@ def _functions(found: Iterable[Chain]) -> Iterator[str]:
         first = chain.sides[0]
         if chain.signs and first and first[0].kind:
             rest = first[_after_scripts(first, 0) :]
-            if rest and rest[0].text == "(" and not list(outermost(rest)) and all(
-                token.kind or token.text in "(),;_{}" for token in rest
+            if (
+                rest
+                and rest[0].text == "("
+                and not list(outermost(rest))
+                and all(token.kind or token.text in "(),;_{}" for token in rest)
             ):
                 yield first[0].text
 
@@ -162,4 +175,6 @@ def _functions(found: Iterable[Chain]) -> Iterator[str]:
 def _primes_transpose(tokens: list[Token]) -> bool:
     """Whether the author writes `X'X`."""
     text = " ".join(token.text for token in tokens)
-    return not re.search(r"\^ (\{ )?(T|\\top)", text) and bool(re.search(r"\b([A-Zxy](?::bf)?) ' \1 |\) ' [(A-Z]", text))
+    return not re.search(r"\^ (\{ )?(T|\\top)", text) and bool(
+        re.search(r"\b([A-Zxy](?::bf)?) ' \1 |\) ' [(A-Z]", text)
+    )

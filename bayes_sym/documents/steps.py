@@ -24,7 +24,7 @@ from bayes_sym.syntax.tree import Tree
 from bayes_sym.verify.claim import Finding
 from bayes_sym.verify.proof import evaluated, proves
 from bayes_sym.verify.repairs import Repair, mend
-from bayes_sym.verify.trial import DIGITS, evidence, spell
+from bayes_sym.verify.trial import DIGITS, FAILURES, evidence, spell
 from bayes_sym.verify.worlds import Joint, OutOfTime, Slope
 
 QUICK, THOROUGH = 12, 60
@@ -68,7 +68,9 @@ class Step:
                 rounded = reading.with_({ROUNDED: digits})
                 if rounded.test and rounded.test.holds and self._holds_throughout(rounded):
                     if digits == _DOUBTFUL:
-                        return Finding("unchecked", "it holds only if the decimals in it are themselves rounded")
+                        return Finding(
+                            "unchecked", "it holds only if the decimals in it are themselves rounded"
+                        )
                     return Finding("agrees", "right to the last digit" + self._sources(reading))
         for reading in search.worked_out(2 if tries <= QUICK else 8):
             if reading.test and reading.test.holds and (finding := self._confirm(reading)):
@@ -77,7 +79,9 @@ class Step:
 
     def _holds_throughout(self, reading: Reading) -> bool:
         trial = reading.tried[0]
-        return all(test.holds for test in trial.tests(POINTS_BY_QUADRATURE if trial.is_slow else POINTS, first=1))
+        return all(
+            test.holds for test in trial.tests(POINTS_BY_QUADRATURE if trial.is_slow else POINTS, first=1)
+        )
 
     def _confirm(self, reading: Reading) -> Finding | None:
         link = reading.link
@@ -85,7 +89,11 @@ class Step:
             return Finding("proved", "by exact algebra" + self._sources(reading))
         if not self._holds_throughout(reading):
             return None
-        how = "for a random choice of what it leaves open" if reading.is_open else "at random points" * bool(link.symbols)
+        how = (
+            "for a random choice of what it leaves open"
+            if reading.is_open
+            else "at random points" * bool(link.symbols)
+        )
         return Finding("agrees", f"equal to {DIGITS} digits {how}".rstrip() + self._sources(reading))
 
     def _sources(self, reading: Reading) -> str:
@@ -96,7 +104,9 @@ class Step:
 
     def _closest(self) -> list[Reading]:
         """The readings under which it fails, those that leave least unexplained first."""
-        return sorted((own for own in self.search.tried if own.test and not own.test.holds), key=lambda own: own.rank)
+        return sorted(
+            (own for own in self.search.tried if own.test and not own.test.holds), key=lambda own: own.rank
+        )
 
     def refuted(self) -> Finding | None:
         if self.search.question.statement.cut or self.search.question.sign == "affine":
@@ -120,7 +130,7 @@ class Step:
         advice = repair.advice if repair else None
         if right_value and is_numeric(reading.trees[1]) and size(reading.link.right) < 8:
             advice = f"write {right_value} for the right side"
-        reason = _FAILURES.get(witnessed.link.sign, "the inequality is false") + self._sources(reading)
+        reason = FAILURES.get(witnessed.link.sign, "the inequality is false") + self._sources(reading)
         return Finding("refuted", reason, witness, values, right_value, advice)
 
     def _witnessed(self, reading: Reading) -> Reading | None:
@@ -161,7 +171,9 @@ class Step:
         link, question = reading.link, self.search.question
         if self._is_known(reading):
             return False
-        if any(symbols <= link.symbols for line, symbols in self.constraints if line != question.statement.line):
+        if any(
+            symbols <= link.symbols for line, symbols in self.constraints if line != question.statement.line
+        ):
             return True
         return bool(link.symbols or reading.is_open) and any(map(is_numeric, reading.trees))
 
@@ -183,7 +195,9 @@ class Step:
 
     def _is_comparable(self, reading: Reading) -> bool:
         question = self.search.question
-        if len(reading.foreign) > 2 or any(not own.is_Symbol or isinstance(own, nodes.Label) for own in reading.foreign):
+        if len(reading.foreign) > 2 or any(
+            not own.is_Symbol or isinstance(own, nodes.Label) for own in reading.foreign
+        ):
             return False
         if not question.opening or self._is_known(reading):
             return True
@@ -202,9 +216,15 @@ class Step:
 
         def holds(side: int, tree: Tree) -> bool:
             edited = search.edited(reading, side, tree)
-            if edited.fault or not edited.link.symbols <= reading.link.symbols or not trial.again(edited.link, test):
+            if (
+                edited.fault
+                or not edited.link.symbols <= reading.link.symbols
+                or not trial.again(edited.link, test)
+            ):
                 return False
-            return all(trial.again(edited.link, other) for other in trial.tests(1 if trial.is_slow else 2, first=1))
+            return all(
+                trial.again(edited.link, other) for other in trial.tests(1 if trial.is_slow else 2, first=1)
+            )
 
         def is_matrix(tree: Tree) -> bool:
             return search.meaning.shapes.of(tree) != SCALAR
@@ -227,7 +247,9 @@ class Step:
             return True
         question, link = self.search.question, self.search.edited(reading, repair.side, repair.tree).link
         if reading.link.has(Joint) and (self.search.meaning.notation.independent or question.opening):
-            if self._needs_independence(reading) and (question.opening <= self.search.meaning.notation.independent or not reading.used):
+            if self._needs_independence(reading) and (
+                question.opening <= self.search.meaning.notation.independent or not reading.used
+            ):
                 return False
         if not (question.opening or reading.is_open) or size(link.right) >= LONG:
             return True
@@ -243,7 +265,9 @@ class Step:
         if reading.is_open or reading.link.has((nodes.Array, nodes.Element, Slope)) or reading.integrates:
             return False
         elsewhere = any(
-            own.rule.statement is None or own.rule.statement.section != question.statement.section or own.rule.is_value
+            own.rule.statement is None
+            or own.rule.statement.section != question.statement.section
+            or own.rule.is_value
             for own in reading.used
         )
         is_restated = question.opening and (reading.used or is_atom(reading.trees[0]))
@@ -271,18 +295,23 @@ class Step:
             return Finding("assumed", "a condition that is imposed")
         if names := sorted({shown.get(own, "a probability") for own in best.foreign}):
             verb = "stands" if len(names) == 1 else "stand"
-            return Finding("unchecked", f"{either(names[:4], 'and')} {verb} on one side only, and no formula says why")
-        return Finding("unchecked", "it does not hold in general, but may rest on something that the prose says")
-
-
-_FAILURES = {
-    "=": "the two sides differ",
-    "propto": "the two sides are not proportional",
-    "const": "the two sides differ by more than a constant",
-}
+            return Finding(
+                "unchecked", f"{either(names[:4], 'and')} {verb} on one side only, and no formula says why"
+            )
+        return Finding(
+            "unchecked", "it does not hold in general, but may rest on something that the prose says"
+        )
 
 
 def _is_law(reading: Reading) -> bool:
     """Whether it relates enough probabilities to be meant as a rule of probability."""
-    joints = [{part for part in walk(side) if isinstance(part, Joint)} for side in (reading.link.left, reading.link.right)]
-    return not reading.used and len(joints[0] | joints[1]) > 2 and is_atom(reading.trees[0]) and bool(free(reading.link.left) <= reading.link.symbols)
+    joints = [
+        {part for part in walk(side) if isinstance(part, Joint)}
+        for side in (reading.link.left, reading.link.right)
+    ]
+    return (
+        not reading.used
+        and len(joints[0] | joints[1]) > 2
+        and is_atom(reading.trees[0])
+        and bool(free(reading.link.left) <= reading.link.symbols)
+    )

@@ -20,7 +20,9 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     """The results in order. Workers are forks, so a system or a process that cannot safely fork does without."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(cores, len(items))
-    can_fork = hasattr(os, "fork") and threading.active_count() <= 2 and not multiprocessing.current_process().daemon
+    can_fork = (
+        hasattr(os, "fork") and threading.active_count() <= 2 and not multiprocessing.current_process().daemon
+    )
     if count < 2 or not can_fork:
         return list(map(job, items))
     context, waiting = multiprocessing.get_context("fork"), list(reversed(range(len(items))))
@@ -29,7 +31,9 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     try:
         for _ in range(count):
             ours, theirs = context.Pipe()
-            workers[ours] = context.Process(target=_work, args=(job, items, theirs, [*workers, ours]), daemon=True)
+            workers[ours] = context.Process(
+                target=_work, args=(job, items, theirs, [*workers, ours]), daemon=True
+            )
             workers[ours].start()
             theirs.close()
             ours.send(waiting.pop())
@@ -43,7 +47,9 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
                 if waiting:
                     connection.send(waiting.pop())
     except (EOFError, ConnectionError):
-        raise BayesSymError("a worker was stopped, perhaps for lack of memory", hint="check fewer files at once") from None
+        raise BayesSymError(
+            "a worker was stopped, perhaps for lack of memory", hint="check fewer files at once"
+        ) from None
     finally:
         for connection, worker in workers.items():
             connection.close()
@@ -53,7 +59,9 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     return [results[place] for place in range(len(items))]
 
 
-def _work(job: Callable[[Any], Any], items: Sequence[Any], parent: Connection, inherited: list[Connection]) -> None:
+def _work(
+    job: Callable[[Any], Any], items: Sequence[Any], parent: Connection, inherited: list[Connection]
+) -> None:
     """With the parent's ends of the pipes closed here, a worker sees the parent die, and ends too."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for connection in inherited:

@@ -39,7 +39,9 @@ class Domain:
     def axes_of(self, symbol: Symbol) -> tuple[tuple[Expr, Expr], ...]:
         own = self.axes.get(symbol, ())
         if isinstance(symbol, Array) and len(own) <= symbol.depth:
-            return own + tuple((symbol.shape[0] ** 0, size) for size in symbol.shape[: 1 + (symbol.shape[1] != 1)])
+            return own + tuple(
+                (symbol.shape[0] ** 0, size) for size in symbol.shape[: 1 + (symbol.shape[1] != 1)]
+            )
         return own
 
 
@@ -60,7 +62,14 @@ class Sampler:
         self.whole = lengths | {own for c in conditions for own in _stated(c, Whole)}
         self.definite = {own for c in conditions for own in _stated(c, Definite)}
         self.order = sorted(
-            needed, key=lambda s: (s not in lengths, bool(domain.axes_of(s)), s not in self.whole, s.name, str(s.args))
+            needed,
+            key=lambda s: (
+                s not in lengths,
+                bool(domain.axes_of(s)),
+                s not in self.whole,
+                s.name,
+                str(s.args),
+            ),
         )
         rank = {symbol: place for place, symbol in enumerate(self.order)}
         self.tests: dict[Symbol, list[Expr]] = {symbol: [] for symbol in needed}
@@ -80,7 +89,12 @@ class Sampler:
         pool = list(range(2, 2 + max(len(groups), 1 if small else 3)))
         random.shuffle(pool)
         sizes = (next((int(n) for n in group if n.is_Integer), pool[k]) for k, group in enumerate(groups))
-        return {own: fmpq(size) for group, size in zip(groups, sizes, strict=True) for own in group if own.is_Symbol}
+        return {
+            own: fmpq(size)
+            for group, size in zip(groups, sizes, strict=True)
+            for own in group
+            if own.is_Symbol
+        }
 
     def _assign(self, symbol: Symbol, values: dict[Symbol, Value], random: Random, small: bool) -> bool:
         is_given = symbol in values
@@ -108,11 +122,17 @@ class Sampler:
         ends = [(evaluate(low), evaluate(high)) for low, high in axes]
         total = 1
         for low, high in ends:
-            if not (is_whole(low) and is_whole(high)) or (total := total * (high - low + 1)) > MAX_ENTRIES or total < 1:
+            if (
+                not (is_whole(low) and is_whole(high))
+                or (total := total * (high - low + 1)) > MAX_ENTRIES
+                or total < 1
+            ):
                 raise BayesSymError(f"{symbol.name} is too large to try")
         lengths = [int((high - low + 1).p) for low, high in ends]
         is_symmetric = getattr(symbol, "symmetric", False) or symbol in self.definite
-        sums_to_one = attempt % 2 == 1 and any(isinstance(p, Equal) for t in self.tests[symbol] for p in walk(t))
+        sums_to_one = attempt % 2 == 1 and any(
+            isinstance(p, Equal) for t in self.tests[symbol] for p in walk(t)
+        )
 
         def nested(level: int) -> Any:
             if is_symmetric and level == len(lengths) - 2:
@@ -138,24 +158,32 @@ class Sampler:
             least = 2 if symbol in self.lengths else 1
             ranges = [(least, 3) if small else (least + 1, 6), (1, 3), (0, 1), (0, 2), (4, 9)]
         else:
-            usual = (-3, 3) if self.domain.signed and not (small and random.random() < 0.7) else (fmpq(1, 2), 3)
+            usual = (
+                (-3, 3) if self.domain.signed and not (small and random.random() < 0.7) else (fmpq(1, 2), 3)
+            )
             ranges = [usual, (0, 1), (1, 4), (4, 9), (-3, 0)]
         low, high = ranges[attempt % len(ranges)]
         if attempt >= len(ranges) and attempt % 3 and (marks := self._landmarks(symbol, evaluate)):
             first, second = sorted((random.choice(marks), random.choice(marks)))
-            low, high = (first, second) if first < second else random.choice([(first - 2, first), (first, first + 2)])
+            low, high = (
+                (first, second) if first < second else random.choice([(first - 2, first), (first, first + 2)])
+            )
         low, high = fmpq(low), fmpq(high)
         if is_whole_number or (small and high - low >= 2):
             return lambda: fmpq(random.randint(int(low.ceil()), max(int(low.ceil()), int(high.floor()))))
         if small:
             return lambda: low + (high - low) * fmpq(*random.choice([(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)]))
-        return lambda: low + (high - low) * fmpq(random.randrange(_GRAIN // 20, _GRAIN - _GRAIN // 20), _GRAIN)
+        return lambda: (
+            low + (high - low) * fmpq(random.randrange(_GRAIN // 20, _GRAIN - _GRAIN // 20), _GRAIN)
+        )
 
     def _landmarks(self, symbol: Symbol, evaluate: Evaluator) -> list[fmpq]:
         """The numbers that the conditions set a symbol against."""
         known = evaluate.values.keys() - {symbol}
         parts = (part for test in self.tests[symbol] for part in walk(test))
-        sides = (part for part in parts if (part.is_Atom or part.is_Add or part.is_Mul) and free(part) <= known)
+        sides = (
+            part for part in parts if (part.is_Atom or part.is_Add or part.is_Mul) and free(part) <= known
+        )
         return [value for value in map(evaluate, sides) if type(value) is fmpq]
 
 
@@ -169,7 +197,9 @@ def _stated(condition: Expr, kind: type) -> list[Symbol]:
 
 
 def _positive_definite(size: int, random: Random, small: bool) -> list[list[fmpq]]:
-    entries = [fmpq(random.randint(-1, 1)) if small else fmpq(random.randint(-30, 30), 47) for _ in range(size**2)]
+    entries = [
+        fmpq(random.randint(-1, 1)) if small else fmpq(random.randint(-30, 30), 47) for _ in range(size**2)
+    ]
     root = fmpq_mat(size, size, entries)
     rows: list[list[fmpq]] = (root * root.transpose()).tolist()
     for place in range(size):

@@ -26,7 +26,9 @@ def evaluated(expr: Expr) -> Expr:
 
 
 def proves(link: Link, facts: Facts) -> bool:
-    if link.sign not in ("=", "propto", "const") or link.has((Approach, Blocks, Ones, Rounded, Solution, Surd, Tally, Total)):
+    if link.sign not in ("=", "propto", "const") or link.has(
+        (Approach, Blocks, Ones, Rounded, Solution, Surd, Tally, Total)
+    ):
         return False
     try:
         left, right = (_settled(evaluated(side), facts) for side in (link.left, link.right))
@@ -38,7 +40,11 @@ def proves(link: Link, facts: Facts) -> bool:
         others = {own: _twin(own) for own in link.variables}
         facts = facts.with_(*(substitute(condition, others) for condition in facts.conditions))
         far_left, far_right = substitute(left, others), substitute(right, others)
-        gap = left * far_right - far_left * right if link.sign == "propto" else left + far_right - far_left - right
+        gap = (
+            left * far_right - far_left * right
+            if link.sign == "propto"
+            else left + far_right - far_left - right
+        )
         return (gap.is_commutative and vanishes(gap)) or is_zero(gap, facts)
     except (Unsolved, TooLarge, ZeroDivisionError):
         return False

@@ -43,7 +43,11 @@ Asks = Callable[[Tree], bool]
 
 
 def mend(
-    trees: Sequence[Tree], sides: Sequence[int], holds: Callable[[int, Tree], bool], is_matrix: Asks, is_fixed: Asks
+    trees: Sequence[Tree],
+    sides: Sequence[int],
+    holds: Callable[[int, Tree], bool],
+    is_matrix: Asks,
+    is_fixed: Asks,
 ) -> Repair | None:
     """The likeliest edit of one of these sides that makes a link hold: a telling one, if there is any.
 
@@ -91,7 +95,11 @@ def _parts(tree: Tree, is_closed: Asks, parent: Tree | None = None) -> Iterator[
 def _replaced(tree: Tree, edit: Edit, everywhere: bool) -> Tree:
     if tree is edit.old or (everywhere and tree == edit.old):
         return edit.new
-    return tree if isinstance(tree, Name | Number | Index) else mapped(tree, lambda part: _replaced(part, edit, everywhere))
+    return (
+        tree
+        if isinstance(tree, Name | Number | Index)
+        else mapped(tree, lambda part: _replaced(part, edit, everywhere))
+    )
 
 
 def _short(tree: Tree) -> str:
@@ -138,7 +146,9 @@ def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
 
 def _exponents(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     is_argument = parent is not None and not isinstance(parent, Operation)
-    if not isinstance(part, Number) and (_is_exponent(part, parent) or is_argument or is_operation(parent, "inv") or is_operation(part, "+")):
+    if not isinstance(part, Number) and (
+        _is_exponent(part, parent) or is_argument or is_operation(parent, "inv") or is_operation(part, "+")
+    ):
         yield Edit(part, operation("+", part, number(1, part)), "add 1 to {}")
         yield Edit(part, operation("+", part, number(-1, part)), "take 1 from {}")
     if is_operation(part, "^"):
@@ -164,13 +174,24 @@ def _brackets(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     if is_operation(part, "+") and is_operation(operands[0], "*"):
         first, *inner = _operands(operands[0])
         grouped = operation("+", operation("*", *inner), *operands[1:])
-        yield Edit(part, operation("*", first, grouped), f"in {{}}, put all after {_short(first)} in brackets")
-    if (is_operation(part, "*") or is_operation(part, "neg")) and is_operation(operands[-1], "+") and isinstance(part, Operation):
+        yield Edit(
+            part, operation("*", first, grouped), f"in {{}}, put all after {_short(first)} in brackets"
+        )
+    if (
+        (is_operation(part, "*") or is_operation(part, "neg"))
+        and is_operation(operands[-1], "+")
+        and isinstance(part, Operation)
+    ):
         *inner, last = _operands(operands[-1])
         opened = operation("+", replace(part, operands=(*operands[:-1], operation("+", *inner))), last)
         yield Edit(part, opened, f"in {{}}, close the bracket before {_short(last)}")
     if is_operation(parent, "*"):
-        yield Edit(part, number(1, part), "drop the factor {}", isinstance(_operands(part)[0] if is_operation(part, "inv") else part, Number))
+        yield Edit(
+            part,
+            number(1, part),
+            "drop the factor {}",
+            isinstance(_operands(part)[0] if is_operation(part, "inv") else part, Number),
+        )
     if is_operation(parent, "+"):
         yield Edit(part, number(0, part), "drop the term {}", telling=False)
 
@@ -192,15 +213,25 @@ def _matrices(part: Tree, parent: Tree | None, is_matrix: Callable[[Tree], bool]
 
 def _symbols(parts: list[tuple[Tree, Tree | None]], tree: Tree, other: Tree) -> Iterator[Edit]:
     """A symbol that is replaced throughout may just have been renamed in the prose."""
-    ours, theirs = (Counter(part for part, _ in _parts(own, lambda _: False) if _is_symbol(part)) for own in (tree, other))
+    ours, theirs = (
+        Counter(part for part, _ in _parts(own, lambda _: False) if _is_symbol(part)) for own in (tree, other)
+    )
     known = list(theirs + ours)
     for part, parent in parts:
         if _is_symbol(part):
             stays = ours[part] > 1 or part in theirs
             siblings = parent.arguments + parent.given if isinstance(parent, Apply) else (part,)
-            yield from (Edit(part, new, f"write {_short(new)} for {{}}", stays) for new in known if new not in siblings)
+            yield from (
+                Edit(part, new, f"write {_short(new)} for {{}}", stays)
+                for new in known
+                if new not in siblings
+            )
         if isinstance(part, Apply) and len(part.arguments) == 1 == len(part.given):
-            yield Edit(part, replace(part, arguments=part.given, given=part.arguments), "swap the two sides of the bar in {}")
+            yield Edit(
+                part,
+                replace(part, arguments=part.given, given=part.arguments),
+                "swap the two sides of the bar in {}",
+            )
     for part, parent in parts:
         if _is_term(part, parent):
             for new in known:

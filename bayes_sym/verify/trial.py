@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, arb_mat, fmpq
 from sympy import Expr, Symbol
 
 from bayes_sym.algebra import nodes
@@ -27,6 +27,11 @@ _TOLERANCE = fmpq(1, 10**DIGITS)
 _BITS, _BITS_BY_QUADRATURE, _BITS_FOR_DIFFERENCES = 192, 124, 448
 _SMALL_TRIES = 12
 _FURTHER_POINTS = {"propto": 1, "const": 1, "affine": 2}
+FAILURES = {
+    "=": "the two sides differ",
+    "propto": "the two sides are not proportional",
+    "const": "the two sides differ by more than a constant",
+}
 
 
 @dataclass(frozen=True)
@@ -61,17 +66,25 @@ class Test:
     """Of the left and the right side, at each point."""
     evaluators: tuple[WorldEvaluator, ...] = field(repr=False)
 
+    @property
+    def is_exact(self) -> bool:
+        return not any(isinstance(value, (arb, arb_mat, tuple)) for value in self.values)
+
 
 class Trial:
     def __init__(self, link: Link, domain: Domain, clock: Clock, world: World = World()) -> None:  # noqa: B008
-        self.link, self.world, self.clock = link, world, clock
+        self.link, self.domain, self.world, self.clock = link, domain, world, clock
         parts = [part for side in (link.left, link.right) for part in walk(side)]
         arrays = (part for part in parts if isinstance(part, nodes.Array))
-        self.sampler = Sampler(link.symbols.union(*(free(n) for array in arrays for n in array.shape)), domain, clock)
+        self.sampler = Sampler(
+            link.symbols.union(*(free(n) for array in arrays for n in array.shape)), domain, clock
+        )
         self.is_rounded = any(isinstance(part, Rounded) for part in parts)
         self._done: dict[tuple[int, bool], Test | None] = {}
         self.is_slow = any(
-            not world.generic if isinstance(part, nodes.Integral) else isinstance(part, nodes.Sum) and is_infinite(part.args[3])
+            not world.generic
+            if isinstance(part, nodes.Integral)
+            else isinstance(part, nodes.Sum) and is_infinite(part.args[3])
             for part in parts
         )
         differences = any(isinstance(part, (Slope, Approach)) for part in parts)
@@ -102,12 +115,18 @@ class Trial:
         keep = {symbol: value for symbol, value in first.items() if symbol not in self.link.variables}
         for _ in range(_FURTHER_POINTS.get(self.link.sign, 0)):
             others = (self.sampler.draw(random, small, keep) for _ in range(6))
-            moved = next((other for other in others if other and all(_moved(other, own) for own in points)), None)
+            moved = next(
+                (other for other in others if other and all(_moved(other, own) for own in points)), None
+            )
             if moved is None:
                 self.obstacle = "neither side depends on the variable that it is about"
                 return None
             points.append(moved)
-        return self._at(self.link, tuple(points), tuple(WorldEvaluator(self.clock, p, self.world, seed, small) for p in points))
+        return self._at(
+            self.link,
+            tuple(points),
+            tuple(WorldEvaluator(self.clock, p, self.world, seed, small) for p in points),
+        )
 
     def again(self, link: Link, test: Test) -> bool:
         """Whether a link much like this one holds where this one was tested. What they share is not computed twice."""
@@ -116,18 +135,24 @@ class Trial:
             result = self._at(link, test.points, test.evaluators)
         return result is not None and result.holds
 
-    def _at(self, link: Link, points: tuple[Values, ...], evaluators: tuple[WorldEvaluator, ...]) -> Test | None:
+    def _at(
+        self, link: Link, points: tuple[Values, ...], evaluators: tuple[WorldEvaluator, ...]
+    ) -> Test | None:
         clock = self.clock
         try:
             values = tuple(evaluate(side) for evaluate in evaluators for side in (link.left, link.right))
             if link.sign == "propto":
                 if any(map(is_zero, values[:2])) and any(map(is_zero, values[2:])):
                     return None
-                holds = self._equal(clock.multiply([values[0], values[3]]), clock.multiply([values[2], values[1]]))
+                holds = self._equal(
+                    clock.multiply([values[0], values[3]]), clock.multiply([values[2], values[1]])
+                )
             elif link.sign == "const":
                 holds = self._equal(clock.add([values[0], values[3]]), clock.add([values[2], values[1]]))
             elif link.sign == "affine":
-                ours, theirs, far_ours, far_theirs = (clock.subtract(values[k], values[k % 2]) for k in range(2, 6))
+                ours, theirs, far_ours, far_theirs = (
+                    clock.subtract(values[k], values[k % 2]) for k in range(2, 6)
+                )
                 holds = self._equal(clock.multiply([ours, far_theirs]), clock.multiply([far_ours, theirs]))
                 holds = holds and clock.sign(clock.multiply([ours, theirs])) == 1
             elif link.sign in ("=", "!="):
@@ -144,17 +169,28 @@ class Trial:
     def _equal(self, left: Value, right: Value) -> bool | None:
         """False only for certain; true for balls that overlap and are narrow."""
         if isinstance(left, Members) or isinstance(right, Members):
-            ours, theirs = (side if isinstance(side, Members) else self._entries(side) for side in (left, right))
-            found = [[self._equal(a, b) for b in others] for own, others in ((ours, theirs), (theirs, ours)) for a in own]
+            ours, theirs = (
+                side if isinstance(side, Members) else self._entries(side) for side in (left, right)
+            )
+            found = [
+                [self._equal(a, b) for b in others]
+                for own, others in ((ours, theirs), (theirs, ours))
+                for a in own
+            ]
             return _all(True if True in row else None if None in row else False for row in found)
         if isinstance(left, (tuple, *MATRICES)) or isinstance(right, (tuple, *MATRICES)):
             ours, theirs = self._entries(left), self._entries(right)
-            ours, theirs = ([ZERO] * len(b) if is_zero(side) else a for side, a, b in ((left, ours, theirs), (right, theirs, ours)))
+            ours, theirs = (
+                [ZERO] * len(b) if is_zero(side) else a
+                for side, a, b in ((left, ours, theirs), (right, theirs, ours))
+            )
             if len(ours) != len(theirs):
                 raise BayesSymError("the two sides differ in shape")
             return _all(map(self._equal, ours, theirs))
         if not (isinstance(left, arb) or isinstance(right, arb)):
-            return None if left is None or right is None else type(left) is type(right) and bool(left == right)
+            return (
+                None if left is None or right is None else type(left) is type(right) and bool(left == right)
+            )
         if is_infinite(left) or is_infinite(right):
             return False if to_ball(left).is_finite() or to_ball(right).is_finite() else None
         gap = to_ball(left) - to_ball(right)
@@ -201,7 +237,13 @@ def spell(value: Value) -> str:
     if isinstance(value, Listing):
         return spell(value.items)
     if isinstance(value, MATRICES):
-        return spell(value.entries()[0] if dimensions(value) == (1, 1) else value.entries() if dimensions(value)[1] == 1 else value.tolist())
+        return spell(
+            value.entries()[0]
+            if dimensions(value) == (1, 1)
+            else value.entries()
+            if dimensions(value)[1] == 1
+            else value.tolist()
+        )
     if isinstance(value, (list, tuple)):
         return ("{{{}}}" if isinstance(value, Members) else "[{}]").format(", ".join(map(spell, value)))
     if type(value) is fmpq and value.height_bits() < 24:
@@ -209,7 +251,11 @@ def spell(value: Value) -> str:
     if isinstance(value, (arb, fmpq)):
         ball = to_ball(value)
         digits, _, power = ball.mid().str(6, radius=False).partition("e")
-        return "0" if ball.contains(0) else (digits.rstrip("0").rstrip(".") if "." in digits else digits) + f"e{power}" * bool(power)
+        return (
+            "0"
+            if ball.contains(0)
+            else (digits.rstrip("0").rstrip(".") if "." in digits else digits) + f"e{power}" * bool(power)
+        )
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -232,7 +278,9 @@ def evidence(
             with suppress(BayesSymError):
                 values = (_used(part, evaluate) for evaluate in test.evaluators)
                 witness[shown[part]] = " and then ".join(dict.fromkeys(map(spell, values)))
-    return tuple(witness.items()), tuple(" and then ".join(map(spell, test.values[side::2])) for side in (0, 1))
+    return tuple(witness.items()), tuple(
+        " and then ".join(map(spell, test.values[side::2])) for side in (0, 1)
+    )
 
 
 def _used(part: Expr, evaluate: WorldEvaluator) -> Value:

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from math import prod
 from hashlib import blake2b
+from math import prod
 from typing import Any
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
@@ -59,7 +59,9 @@ class Blocks(Node):
 
     def _shape(self) -> Shape:
         heights = (max(map(nodes.rows, row), key=lambda size: size != 1) for row in self.args)
-        widths = (max(map(nodes.columns, own), key=lambda size: size != 1) for own in zip(*self.args, strict=True))
+        widths = (
+            max(map(nodes.columns, own), key=lambda size: size != 1) for own in zip(*self.args, strict=True)
+        )
         return Add(*heights), Add(*widths)
 
 
@@ -115,9 +117,9 @@ class Clock(Balls):
         self.seconds, self.count = seconds, 0
         self.extend()
 
-    def extend(self) -> None:
+    def extend(self, seconds: float | None = None) -> None:
         """Start the budget anew."""
-        self.deadline = time.thread_time() + self.seconds
+        self.deadline = time.thread_time() + (seconds or self.seconds)
 
     def look(self) -> None:
         if time.thread_time() > self.deadline:
@@ -156,11 +158,15 @@ class World:
 @lru_cache(1 << 14)
 def _chance(*key: Any) -> fmpq:
     """A number between 0 and 1 that depends on the key alone."""
-    return fmpq(100 + int.from_bytes(blake2b(repr(key).encode(), digest_size=4).digest()) % 80_000, 100_003) + fmpq(1, 10)
+    return fmpq(
+        100 + int.from_bytes(blake2b(repr(key).encode(), digest_size=4).digest()) % 80_000, 100_003
+    ) + fmpq(1, 10)
 
 
 class WorldEvaluator(Evaluator):
-    def __init__(self, arithmetic: Balls, values: Values, world: World, seed: int, notes: bool = False) -> None:
+    def __init__(
+        self, arithmetic: Balls, values: Values, world: World, seed: int, notes: bool = False
+    ) -> None:
         super().__init__(arithmetic, values)
         self.world, self.seed, self.notes = world, seed, notes
         self.looked: dict[Expr, set[tuple[int, ...]]] = {}
@@ -201,7 +207,9 @@ class WorldEvaluator(Evaluator):
 
     def _body(self, expr: Binder, scope: Scope) -> Callable[[Value], Value]:
         cell = Cell()
-        body = self._part(expr.body, {**{s: c for s, c in scope.items() if s != expr.index}, expr.index: cell})
+        body = self._part(
+            expr.body, {**{s: c for s, c in scope.items() if s != expr.index}, expr.index: cell}
+        )
 
         def at(value: Value) -> Value:
             cell.value = value
@@ -227,18 +235,32 @@ class WorldEvaluator(Evaluator):
         if not isinstance(like, MATRICES):
             return [_chance(self.seed, node) for node in range(_NODES)]
         height, width = dimensions(like)
-        cells = [(min(i, j), max(i, j)) if height == width else (i, j) for i in range(height) for j in range(width)]
+        cells = [
+            (min(i, j), max(i, j)) if height == width else (i, j) for i in range(height) for j in range(width)
+        ]
         return [
-            fmpq_mat(height, width, [_chance(self.seed, node, i, j) + height * (i == j < width > 1) for i, j in cells])
+            fmpq_mat(
+                height,
+                width,
+                [_chance(self.seed, node, i, j) + height * (i == j < width > 1) for i, j in cells],
+            )
             for node in range(_NODES)
         ]
 
     def _weighted(self, expr: Binder, scope: Scope) -> Thunk:
         arithmetic, body = self.arithmetic, self._body(expr, scope)
         low, high = self._part(expr.plate.low, scope), self._part(expr.plate.high, scope)
-        is_plate = any(isinstance(part, nodes.Element) and part.base == expr.index for part in walk(expr.body))
+        is_plate = any(
+            isinstance(part, nodes.Element) and part.base == expr.index for part in walk(expr.body)
+        )
         size = shape(expr.index)
-        like = self._part(nodes.Zeros(*size), scope)() if size else fmpq_mat(_PLATE_LENGTH, 1) if is_plate else ZERO
+        like = (
+            self._part(nodes.Zeros(*size), scope)()
+            if size
+            else fmpq_mat(_PLATE_LENGTH, 1)
+            if is_plate
+            else ZERO
+        )
         points = self._nodes(like)
 
         def total() -> Value:
@@ -246,7 +268,9 @@ class WorldEvaluator(Evaluator):
             if is_infinite(first) and is_infinite(last):
                 places, weight = points, _chance(self.seed, "line") * arithmetic.compare(last, first)
             elif is_infinite(first) or is_infinite(last):
-                end, side = (first, arithmetic.sign(last)) if is_infinite(last) else (last, arithmetic.sign(first))
+                end, side = (
+                    (first, arithmetic.sign(last)) if is_infinite(last) else (last, arithmetic.sign(first))
+                )
                 places = [arithmetic.add([end, point * side]) for point in points]
                 weight = _chance(self.seed, "ray") * arithmetic.compare(last, first)
             else:
@@ -256,7 +280,9 @@ class WorldEvaluator(Evaluator):
         return total
 
     def _joined(self, cells: tuple[tuple[Value, ...], ...]) -> Value:
-        sizes = [[dimensions(cell) if isinstance(cell, MATRICES) else (1, 1) for cell in row] for row in cells]
+        sizes = [
+            [dimensions(cell) if isinstance(cell, MATRICES) else (1, 1) for cell in row] for row in cells
+        ]
         widths = [max(width for _, width in column) for column in zip(*sizes, strict=True)]
         lines: list[list[Value]] = []
         for row, own in zip(cells, sizes, strict=True):
@@ -272,7 +298,9 @@ class WorldEvaluator(Evaluator):
 
     def _joint(self, expr: Joint, scope: Scope) -> Thunk:
         outcomes, measure = [self._part(outcome, scope) for outcome in expr.subjects], expr.name
-        weights = [_chance(self.seed, measure, k) for k in range(1 if self.world.independent else _COMPONENTS)]
+        weights = [
+            _chance(self.seed, measure, k) for k in range(1 if self.world.independent else _COMPONENTS)
+        ]
         whole = sum(weights)
 
         def mass() -> Value:
@@ -281,7 +309,9 @@ class WorldEvaluator(Evaluator):
 
         return mass
 
-    def _chances(self, measure: str, components: int, variable: Value, value: Value, count: fmpq) -> list[Value]:
+    def _chances(
+        self, measure: str, components: int, variable: Value, value: Value, count: fmpq
+    ) -> list[Value]:
         """Of one outcome, in each component of the mixture."""
         if self.world.independent and count > 1:
             return [1 / count]
@@ -294,7 +324,10 @@ class WorldEvaluator(Evaluator):
                 ONE if count == 1 else weight * sum(self._smooth((*name[:2], k), other) for other in others)
                 for k in range(components)
             ]
-        key = (*name, value if type(value) is fmpq else repr(value.entries()) if type(value) is fmpq_mat else None)
+        key = (
+            *name,
+            value if type(value) is fmpq else repr(value.entries()) if type(value) is fmpq_mat else None,
+        )
         if key[-1] is None or key not in self._masses:
             totals = enumerate(self._masses[name])
             self._masses[key] = [self._smooth((*name[:2], k), value) / total for k, total in totals]
@@ -307,7 +340,9 @@ class WorldEvaluator(Evaluator):
         def along(point: Value, step: Value) -> Value:
             self._slopes += 1
             try:
-                rise = arithmetic.subtract(body(arithmetic.add([point, step])), body(arithmetic.subtract(point, step)))
+                rise = arithmetic.subtract(
+                    body(arithmetic.add([point, step])), body(arithmetic.subtract(point, step))
+                )
             finally:
                 self._slopes -= 1
             slope = arithmetic.multiply([1 / (2 * _STEP), rise])
@@ -317,11 +352,18 @@ class WorldEvaluator(Evaluator):
             if not isinstance(point := where(), MATRICES):
                 return along(point, _STEP)
             height, width = dimensions(point)
-            steps = [fmpq_mat(height, width, [_STEP * (k == at) for k in range(height * width)]) for at in range(height * width)]
+            steps = [
+                fmpq_mat(height, width, [_STEP * (k == at) for k in range(height * width)])
+                for at in range(height * width)
+            ]
             slopes = [self._flat(along(point, step)) for step in steps]
             if width > 1 and len(slopes[0]) > 1:
                 raise Undefined("this derivative has more than two axes")
-            return arithmetic.matrix(slopes if width == 1 else [sum(slopes[i * width : (i + 1) * width], []) for i in range(height)])
+            return arithmetic.matrix(
+                slopes
+                if width == 1
+                else [sum(slopes[i * width : (i + 1) * width], []) for i in range(height)]
+            )
 
         return gradient
 
@@ -367,7 +409,9 @@ class WorldEvaluator(Evaluator):
                 except Undefined:
                     pass
             nearness = (fmpq(2) ** bits for bits in (130, 150))
-            near, nearer = (body(far * arithmetic.sign(end) if is_infinite(end) else end + 1 / far) for far in nearness)
+            near, nearer = (
+                body(far * arithmetic.sign(end) if is_infinite(end) else end + 1 / far) for far in nearness
+            )
             if is_infinite(nearer) or abs(to_ball(nearer)) > 2 * abs(to_ball(near)) > 2**20:
                 return nearer if is_infinite(nearer) else arithmetic.multiply([nearer, INFINITY])
             return to_ball(nearer) + arb(0, 2) * abs(to_ball(nearer) - to_ball(near))
@@ -387,11 +431,15 @@ def _surd(square: arb_mat) -> arb_mat:
         before = root
         root, inverse = ((a + b.inv(nonstop=True)).mid() / 2 for a, b in ((root, inverse), (inverse, root)))
         if all(abs(gap) < arb(2) ** (20 - ctx.prec) for gap in (root - before).entries()):
-            return arb_mat([[entry + arb(0, arb(2) ** (20 - ctx.prec)) for entry in row] for row in root.tolist()])
+            return arb_mat(
+                [[entry + arb(0, arb(2) ** (20 - ctx.prec)) for entry in row] for row in root.tolist()]
+            )
     raise Undefined("this matrix has no square root")
 
 
 def _blurred(value: Value, arithmetic: Any, error: fmpq) -> Value:
     if isinstance(value, MATRICES):
-        return arithmetic.matrix([[_blurred(entry, arithmetic, error) for entry in row] for row in value.tolist()])
+        return arithmetic.matrix(
+            [[_blurred(entry, arithmetic, error) for entry in row] for row in value.tolist()]
+        )
     return to_ball(value) + arb(0, 1) * error * (1 + abs(to_ball(value)))

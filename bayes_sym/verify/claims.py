@@ -1,0 +1,303 @@
+"""The verdict on what follows `check`: its queries are derived, and the two sides are then compared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from sympy import Expr, S, Symbol, Tuple
+
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.logic import conjuncts, disjunction
+from bayes_sym.algebra.nodes import Applied, Cases, Condition, Indicator, Points
+from bayes_sym.algebra.regions import regions
+from bayes_sym.algebra.traversal import free, size, unfold, walk
+from bayes_sym.families.family import FAMILIES, Distribution
+from bayes_sym.model.graph import Graph
+from bayes_sym.queries.expressions import Queries
+from bayes_sym.queries.reading import QUERIES, Query
+from bayes_sym.syntax.latex.trees import is_call
+from bayes_sym.syntax.source import BayesSymError, located
+from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Relation, Tree
+from bayes_sym.verify.claim import Claim, Finding, written
+from bayes_sym.verify.decimals import last_digit, rounded
+from bayes_sym.verify.points import Domain
+from bayes_sym.verify.proof import proves
+from bayes_sym.verify.repairs import mend
+from bayes_sym.verify.trial import DIGITS, FAILURES, Link, Test, Trial, evidence
+from bayes_sym.verify.worlds import Clock, OutOfTime, World
+
+SECONDS = 10.0
+"""Of CPU time for testing one relation, after its queries are derived."""
+SECONDS_FOR_REPAIR = 1.0
+POINTS, POINTS_BY_QUADRATURE = 12, 2
+MAX_REGIONS = 16
+"""Of a piecewise claim, that are each given points of their own."""
+_SHORT = 12
+"""The size up to which a value is shown exactly."""
+
+Show = Callable[[Expr], str]
+
+
+def check_claim(graph: Graph, tree: Tree, show: Show = str) -> list[Claim]:
+    """One verdict for each sign of a chain, or one for a query that is true or false."""
+    with located(tree.span):
+        try:
+            if not isinstance(tree, Relation) or any(sign.text == "in" for sign in tree.signs):
+                return [_Judgement(graph, show).of_condition(tree).at(tree.span, written(tree.span))]
+            sides = _with_points(tree.operands)
+            return [
+                _Judgement(graph, show)
+                .of_relation(left, sign.text, right, sides[0])
+                .at(sign.span, written(left.span.to(right.span)), (written(left.span), written(right.span)))
+                for left, sign, right in zip(sides, tree.signs, sides[1:], strict=False)
+            ]
+        except ZeroDivisionError:
+            raise BayesSymError("this divides by zero") from None
+
+
+def domain_of(graph: Graph, conditions: Iterable[Expr] = ()) -> Domain:
+    """The values that a model's names can take."""
+    choices = {symbol: own.values for symbol, own in graph.variables.items() if own.values}
+    return Domain((*graph.conditions, *conditions), graph.axes, choices)
+
+
+def support(density: Expr) -> tuple[Expr, ...]:
+    """Conditions that hold wherever it is not zero."""
+    if isinstance(density, Distribution):
+        return conjuncts(density.fill(density.family.support))
+    if isinstance(density, Cases):
+        return conjuncts(disjunction(*(condition for condition, value in density.pieces if value != 0)))
+    if isinstance(density, Indicator):
+        return conjuncts(density.args[0])
+    return conjuncts(*(part for factor in density.args for part in support(factor))) if density.is_Mul else ()
+
+
+def _with_points(sides: Sequence[Tree]) -> list[Tree]:
+    """In `p(x | y) = Normal(m, var=v)`, the family's density is taken at `x`."""
+    densities = (side for side in sides if is_call(side, "p", "P") and len(side.arguments) == 1)
+    point = next((own for side in densities for own in side.arguments if isinstance(own, Name | Index)), None)
+    return [
+        replace(side, arguments=(point,), given=side.arguments)
+        if point and is_call(side, *FAMILIES) and not side.given
+        else side
+        for side in sides
+    ]
+
+
+def _is_query(tree: Tree) -> bool:
+    name = (
+        tree.base.span.text if isinstance(tree, Index) else tree.function if isinstance(tree, Call) else None
+    )
+    return name in QUERIES
+
+
+def _asks(tree: Tree) -> bool:
+    return any(map(_is_query, tree.walk()))
+
+
+class _Judgement:
+    def __init__(self, graph: Graph, show: Show) -> None:
+        self.graph, self.show, self.queries = graph, show, Queries(graph)
+
+    def _domain(self, *conditions: Expr) -> Domain:
+        return domain_of(self.graph, (*self.queries.needs, *self.queries.presumes, *conditions))
+
+    def of_condition(self, tree: Tree) -> Finding:
+        value = self.queries.value(tree)
+        if not isinstance(value, Condition):
+            raise BayesSymError("this is no claim", hint="compare it with something: write =, ≈ or ∝")
+        notes = (note.format(str, self.show) for own in self.queries.derivations for note in own.notes)
+        reason = next(notes, "by arithmetic")
+        if (truth := Facts(self._domain().conditions).decide(value)) is not None:
+            return Finding("proved" if truth else "refuted", reason)
+        finding = self._finding(Link(Indicator(value), S.One), [self._domain()])
+        if finding.verdict == "refuted":
+            return Finding("refuted", f"it holds only if {self.show(value)}", finding.witness)
+        return finding if not free(value) else Finding("unchecked", f"it holds if {self.show(value)}")
+
+    def of_relation(self, left: Tree, sign: str, right: Tree, head: Tree) -> Finding:
+        if sign in (">", ">="):
+            finding = self.of_relation(right, sign.replace(">", "<"), left, head)
+            return finding._replace(values=finding.values[::-1])
+        trees = left, right
+        link = self._link(trees, sign, head)
+        domains = self._domains(link)
+        finding = self._finding(link, domains)
+        if sign == "approx" and link.sign == "=" and not any(map(_is_decimal, trees)):
+            return finding if finding.verdict != "refuted" else Finding("unchecked", "it is an approximation")
+        if finding.verdict != "refuted" or link.sign not in FAILURES:
+            return finding
+        asked = int(_asks(right) and not _asks(left))
+        value = (link.left, link.right)[asked]
+        if _asks(trees[asked]):
+            finding = finding._replace(right_value=self.show(value))
+        return finding._replace(repair=self._repair(trees, sign, head, 1 - asked))
+
+    # What is claimed
+
+    def _link(self, trees: Sequence[Tree], sign: str, head: Tree) -> Link:
+        first = self.queries.value(trees[0])
+        values = [first, self._beside(first, trees[1])]
+        if any(isinstance(value, Condition) for value in values):
+            values = [Indicator(value) if isinstance(value, Condition) else value for value in values]
+        if sign == "propto":
+            kind = "const" if is_call(head, "log", "ln") else "propto"
+            return Link(values[0], values[1], kind, self._variables(head))
+        if sign == "approx":
+            side = int(_is_decimal(trees[1]))
+            values[side] = self._decimals(trees[side]) if _is_decimal(trees[side]) else values[side]
+        return Link(values[0], values[1], "=" if sign == "approx" else sign)
+
+    def _beside(self, other: Expr, tree: Tree) -> Expr:
+        """A list is read as the kind of thing that it is compared with."""
+        if isinstance(tree, ListOf) and isinstance(other, (Points, Tuple)):
+            return other.func(*map(self.queries.value, tree.items))
+        return self.queries.value(tree)
+
+    def _decimals(self, tree: Tree) -> Expr:
+        if isinstance(tree, ListOf):
+            return Tuple(*map(self._decimals, tree.items))
+        return rounded(self.queries.value(tree), last_digit(tree, 1))
+
+    def _variables(self, head: Tree) -> frozenset[Symbol]:
+        """Those of the first query's subjects: `a`, in `p(a | x)`."""
+        read = self.queries.read(head)
+        query = next((part for part in walk(read) if isinstance(part, Query)), None)
+        symbols = frozenset().union(*map(free, query.subjects)) if query else free(read)
+        return symbols & self.graph.variables.keys() or symbols
+
+    def _domains(self, link: Link) -> list[Domain]:
+        """A bare formula is meant on the density's support. One with a support of its own is held to that too."""
+        answers = self.queries.answers.items()
+        densities = [own.formula for query, own in answers if isinstance(query, Query) and query.name in "pP"]
+        inside = conjuncts(*(part for own in densities for part in support(own)))
+        inside = tuple(part for part in inside if free(part) & self.graph.variables.keys())
+        stated = [support(side) for side in (link.left, link.right)] if link.sign == "=" else []
+        return [self._domain(*own) for own in dict.fromkeys([inside, *filter(None, stated)])]
+
+    # Whether it holds
+
+    def _finding(self, link: Link, domains: Sequence[Domain]) -> Finding:
+        """A test comes before a proof, since a false claim can keep algebra busy."""
+        self.clock = Clock(SECONDS)
+        world = World(generic=link.has(Applied))
+        trials = [Trial(link, domain, self.clock, world) for domain in domains]
+        try:
+            if link.left != link.right or link.sign != "=":
+                if failure := _failure(trials, 1):
+                    return self._refutation(*failure)
+            if all(_is_proved(link, Facts(domain.conditions)) for domain in domains):
+                return Finding("proved", "by exact algebra" if link.symbols else "by arithmetic")
+            pieces = (
+                Trial(link, own, self.clock, world) for domain in domains for own in _pieces(link, domain)
+            )
+            if failure := _failure(trials, POINTS) or _failure(pieces, 2):
+                return self._refutation(*failure)
+            return _agreement(trials[0])
+        except OutOfTime:
+            return Finding("unchecked", f"it takes more than {SECONDS:g} s to judge")
+
+    def _refutation(self, trial: Trial, test: Test) -> Finding:
+        link = trial.link
+        if (
+            link.sign == "!="
+            and link.symbols
+            and not proves(replace(link, sign="="), Facts(trial.domain.conditions))
+        ):
+            return Finding("unchecked", "the two sides are equal at some values")
+        calculated = (query for query in self.queries.answers if not isinstance(query, Query))
+        if link.has(Applied) and any(calculated):
+            return Finding("unchecked", "it sums or integrates a density that has no formula")
+        self.failed = trial, test
+        self.clock.extend()
+        witness, values = evidence(trial, test, {own: self.show(own) for own in link.symbols})
+        if not link.symbols:
+            sides = zip((link.left, link.right), values, strict=True)
+            values = tuple(
+                self.show(side) if side.is_Rational and size(side) < _SHORT else own for side, own in sides
+            )
+        return Finding("refuted", FAILURES.get(link.sign, "it is false"), witness, values)
+
+    def _repair(self, trees: Sequence[Tree], sign: str, head: Tree, side: int) -> str | None:
+        trial, test = self.failed
+        self.clock.extend(SECONDS_FOR_REPAIR)
+
+        def holds(side: int, tree: Tree) -> bool:
+            with suppress(BayesSymError, ZeroDivisionError):
+                edited = self._link([tree if k == side else own for k, own in enumerate(trees)], sign, head)
+                tests = (test, *trial.tests(1 if trial.is_slow else 3))
+                return edited.symbols <= trial.link.symbols and all(trial.again(edited, own) for own in tests)
+            return False
+
+        def is_matrix(tree: Tree) -> bool:
+            with suppress(BayesSymError):
+                return not self.queries.read(tree).is_commutative
+            return False
+
+        with suppress(OutOfTime):
+            if _is_decimal(trees[side]):
+                is_rounded = (
+                    sign == "="
+                    and last_digit(trees[side])
+                    and trial.again(self._link(trees, "approx", head), test)
+                )
+                return "write ≈, since the decimal is rounded" if is_rounded else None
+            if not (trial.link.symbols or _asks(trees[side])):
+                return None
+            repair = mend(trees, [side], holds, is_matrix, _is_query)
+            return repair.advice if repair else None
+        return None
+
+
+def _is_decimal(tree: Tree) -> bool:
+    return all(map(_is_decimal, tree.items)) if isinstance(tree, ListOf) else bool(last_digit(tree, 1))
+
+
+def _is_proved(link: Link, facts: Facts) -> bool:
+    if link.sign in ("<", "<=", "!="):
+        return bool(facts.decide(link.condition))
+    if not any(isinstance(side, (Points, Tuple)) for side in (link.left, link.right)):
+        return proves(link, facts)
+    ours, theirs = (
+        side.args if isinstance(side, (Points, Tuple)) else (side,) for side in (link.left, link.right)
+    )
+    if isinstance(link.left, Tuple):
+        return len(ours) == len(theirs) and all(
+            _is_proved(Link(*pair), facts) for pair in zip(ours, theirs, strict=True)
+        )
+    equal = [[_is_proved(Link(own, other), facts) for other in theirs] for own in ours]
+    return all(map(any, equal)) and all(any(row[k] for row in equal) for k in range(len(theirs)))
+
+
+def _failure(trials: Iterable[Trial], count: int) -> tuple[Trial, Test] | None:
+    tests = (
+        (own, test)
+        for own in trials
+        for test in own.tests(min(count, POINTS_BY_QUADRATURE) if own.is_slow else count)
+    )
+    return next(((trial, test) for trial, test in tests if not test.holds), None)
+
+
+def _pieces(link: Link, domain: Domain) -> Iterator[Domain]:
+    """Random points may all miss the piece on which a piecewise claim fails."""
+    for conditions, _ in islice(
+        regions(unfold(Tuple(link.left, link.right)), Facts(domain.conditions)), MAX_REGIONS
+    ):
+        if conditions:
+            yield replace(domain, conditions=(*domain.conditions, *conditions))
+
+
+def _agreement(trial: Trial) -> Finding:
+    link, test = trial.link, next(trial.tests(1), None)
+    if test is None:
+        return Finding("unchecked", trial.obstacle)
+    if trial.is_rounded:
+        return Finding("agrees", "right to the last digit")
+    if link.sign == "!=" or (not link.symbols and (link.sign != "=" or test.is_exact)):
+        return Finding("proved", "by arithmetic")
+    if link.sign in ("<", "<="):
+        return Finding("unchecked", "it holds at the points that were tried, which proves no inequality")
+    return Finding("agrees", f"equal to {DIGITS} digits" + " at random points" * bool(link.symbols))
