@@ -154,7 +154,7 @@ def by_index(request: Request, most: int) -> list[tuple[Expr, Request]]:
 
 def _lists(request: Request) -> Lists:
     """Those of plates whose sizes are open."""
-    pairs = [*request.given.items(), *getattr(request, "at", {}).items()]
+    pairs = list(request.given.items())
     for part in walk(Tuple(request.event, request.weight)):
         pairs += [part.args, part.args[::-1]] if isinstance(part, (Equal, Unequal)) else []
     found = {}
@@ -183,9 +183,6 @@ def _unrolled(request: Request, plates: Unrolling) -> Unrolled:
             subject.base if isinstance(subject, Element) else subject
         ) in named & request.graph.variables.keys():
             observed |= _paired(subject, members.of(subject, known), plates.observed.get(subject, value))
-
-    for subject, value in getattr(request, "at", {}).items():
-        observed |= _paired(subject, members.of(subject, known), members.written(value, known))
 
     given, more = {}, []
     for subject, value in request.given.items():

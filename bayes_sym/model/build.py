@@ -11,9 +11,9 @@ from sympy import Expr, S, Symbol
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts, for_all
-from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Condition, Element, Equal, Label, Whole
+from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Element, Equal, Whole
 from bayes_sym.algebra.rational import order
-from bayes_sym.algebra.traversal import free, substitute, walk
+from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.model import domains, draws
 from bayes_sym.model.graph import Cost, Graph, Variable
@@ -41,9 +41,8 @@ def _check_let(
     name: str, lets: list[tree.Let], scope: Scope, statements: Sequence[Tree], is_setting: bool
 ) -> None:
     for place, let in enumerate(lets):
-        if any(let.target == other.target for other in lets[:place]) or (
-            place and name not in scope.usage.draws
-        ):
+        is_repeated = not let.loops and any(let.target == other.target for other in lets[:place])
+        if is_repeated or (place and name not in scope.random):
             raise BayesSymError(f"{name} is given two values", let.span, "keep one of them")
     is_set_too = is_setting and any(
         isinstance(s, tree.Let) and s.target == lets[-1].target for s in statements
@@ -66,13 +65,14 @@ class _Builder:
         self.scope, self.statements = scope, statements
         self.symbols = {scope[name]: name for name in scope if name in scope.random}
         self.variables: dict[Symbol, Variable] = {}
+        self.drafts: dict[Symbol, Variable] = {}
         self.cases: dict[Symbol, list[draws.Case]] = {}
         self.values: dict[Symbol, Sequence[Expr]] = {}
         self.conditions: dict[Expr, None] = {}
 
     def graph(self, data: Mapping[str, Any]) -> Graph:
         scope = self.scope
-        drafts = {symbol: self._draft(symbol, name) for symbol, name in self.symbols.items()}
+        drafts = self.drafts = {symbol: self._draft(symbol, name) for symbol, name in self.symbols.items()}
         self._sizes(drafts)
         self._assumptions()
         for symbol in _parents_first(drafts):
@@ -110,16 +110,11 @@ class _Builder:
     def _draft(self, symbol: Symbol, name: str) -> Variable:
         scope = self.scope
         if name not in scope.usage.draws:
-            let, lowering = scope.usage.lets[name][0], scope.lowering()
-            plates = draws.plates_of(name, [let], scope)
-            with lowering.loops(let.loops) as own:
-                definition = substitute(
-                    lowering.value(let.value), draws.align(let, name, plates, own, lowering)[0]
-                )
-            if isinstance(definition, (Label, Condition)):
-                raise BayesSymError(f"{name} must be a number", let.value.span, "indicator(...) is 1 or 0")
+            lets = scope.usage.lets[name]
+            plates = draws.plates_of(name, lets, scope)
+            definition = draws.defined(name, lets, plates, scope)
             return Variable(
-                symbol, self._parents(definition), definition=definition, plates=plates, span=let.span
+                symbol, self._parents(definition), definition=definition, plates=plates, span=lets[0].span
             )
         statements = scope.usage.draws[name]
         plates = draws.plates_of(name, statements, scope)
@@ -192,9 +187,8 @@ class _Builder:
             for demand in domains.demands(condition, self.variables, facts):
                 if not free(demand) and holds(demand, {}) is False:
                     raise domains.Unmet
-                self.conditions.update(
-                    dict.fromkeys(conjuncts(for_all(demand, *plates)) if free(demand) else ())
-                )
+                if free(demand) and not self._parents(demand):  # a chain's own values are checked as it runs
+                    self.conditions.update(dict.fromkeys(conjuncts(for_all(demand, *plates))))
         except domains.Unmet:
             random = self._parents(condition)
             problem = f"fails for some values of {random[0]}" if random else "does not hold"
@@ -216,7 +210,7 @@ class _Builder:
             ):
                 if (reached := domains.attained(draft.definition, self.values)) is not None:
                     self.values[symbol] = reached
-            return replace(draft, discrete=all(parent.discrete for parent in parents))
+            return replace(draft, discrete=self._is_counted(draft))
         found = self.cases[symbol]
         values = domains.finite_values(density, draft.member, self.values)
         kinds = {_is_discrete(case.density, draft.member) for case in found}
@@ -237,6 +231,17 @@ class _Builder:
                         who = getattr(case.statement.distribution, "function", "")
                         self._require(condition, None, who, [*known, guard, case.members], draft.plates)
         return replace(draft, values=values, discrete=kinds.pop())
+
+    def _is_counted(self, let: Variable) -> bool:
+        """Whether all that it is computed from is discrete. In a chain, some of that is still a draft."""
+        seen, stack = {let.symbol}, [let]
+        while stack:
+            if (variable := stack.pop()).density is None:
+                stack += [self.drafts[parent] for parent in variable.parents if parent not in seen]
+                seen.update(variable.parents)
+            elif not _is_discrete(self.cases[variable.symbol][0].density, variable.member):
+                return False
+        return True
 
     def _sources(self, parents: list[Variable]) -> list[Variable]:
         """The parents, and the variables that their supports name."""

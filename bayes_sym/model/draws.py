@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sympy import Expr, S, Symbol
 
 from bayes_sym.algebra.logic import between, cases, conjunction, disjunction, negation
-from bayes_sym.algebra.nodes import TRUE, Applied, Cases, Definite, Element, Equal, Plate
+from bayes_sym.algebra.nodes import TRUE, Applied, Cases, Condition, Definite, Element, Equal, Label, Plate
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.model.distributions import distribution
 from bayes_sym.model.lowering import Lowering
@@ -57,7 +57,7 @@ def _indices(statement: tree.Draw | tree.Let, name: str) -> tuple[tree.Tree, ...
     return next(indices for own, indices in map(split_target, targets) if own.text == name)
 
 
-def align(
+def _align(
     statement: tree.Draw | tree.Let,
     name: str,
     plates: Sequence[Plate],
@@ -90,7 +90,7 @@ def align(
 def read_case(statement: tree.Draw, name: str, plates: Sequence[Plate], scope: Scope) -> Case:
     lowering = scope.lowering()
     with lowering.loops(statement.loops) as own:
-        renaming, members = align(statement, name, plates, own, lowering)
+        renaming, members = _align(statement, name, plates, own, lowering)
         points = [lowering.value(target) for target in statement.targets]
         declared, guards = [], list[Expr | None]()
         for part in statement.given:
@@ -105,6 +105,19 @@ def read_case(statement: tree.Draw, name: str, plates: Sequence[Plate], scope: S
     indices = [plate.variable for plate in plates]
     renaming |= {point: Element(point.base, *indices) for point in points if plates}
     return Case(statement, members, guard, substitute(density, renaming), tuple(declared))
+
+
+def defined(name: str, lets: Sequence[tree.Let], plates: Sequence[Plate], scope: Scope) -> Expr:
+    """What `let` makes of a variable. Several may each give some members, as a recursion does."""
+    lowering, pieces = scope.lowering(), []
+    for let in lets:
+        with lowering.loops(let.loops) as own:
+            renaming, members = _align(let, name, plates, own, lowering)
+            value = lowering.value(let.value)
+        if isinstance(value, (Label, Condition)):
+            raise BayesSymError(f"{name} must be a number", let.value.span, "indicator(...) is 1 or 0")
+        pieces.append((members, substitute(value, renaming)))
+    return cases(pieces)
 
 
 def _density(written: tree.Tree, points: list[Expr], declared: list[Expr], lowering: Lowering) -> Expr:

@@ -33,11 +33,11 @@ class Scope(Mapping[str, Expr]):
         self.random = set(self.usage.draws)
         """The names of variables: drawn, or computed by `let` from drawn ones or in a plate."""
         uses = {
-            name: mentioned(lets[0].value)
+            name: set().union(*(mentioned(let.value) for let in lets))
             for name, lets in self.usage.lets.items()
             if name not in self.random
         }
-        self.random |= {name for name in uses if self.usage.lets[name][0].loops}
+        self.random |= {name for name in uses if any(let.loops for let in self.usage.lets[name])}
         while more := {name for name, used in uses.items() if name not in self.random and used & self.random}:
             self.random |= more
         self.shapes: Shapes | None = None

@@ -121,7 +121,7 @@ class Unrolling:
         if any(map(free, truths)):
             raise NotConcrete
         if truths.count(TRUE) > 1:
-            raise BayesSymError(f"{symbol} has two distributions", hint="make the ranges exclude each other")
+            raise BayesSymError(f"two lines say what {symbol} is", hint="make the ranges exclude each other")
         if TRUE not in truths:
             raise BayesSymError(f"nothing says what {symbol} is", hint="give it a line, or widen a range")
         return formula.pieces[truths.index(TRUE)][1]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 
-from sympy import Add, Expr, Mul
+from sympy import Add, Expr, Mul, Tuple
 
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import Applied, Integral, Product, Sum
@@ -34,6 +34,9 @@ def derive(graph: Graph, query: Applied) -> Derivation:
     name, values = query.name, {}
     if name in ("p", "P"):
         request, values = asking(graph, query)
+        lists = {subject: value for subject, value in values.items() if isinstance(value, Tuple)}
+        if lists:  # they set a chain's length, and pick one row of its table
+            request = replace(request, graph=replace(graph, observed={**graph.observed, **lists}))
         derivation = _with_density_note(infer(request), request, values)
     elif name in DECISIONS:
         from bayes_sym.queries.decisions import decision

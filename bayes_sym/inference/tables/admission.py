@@ -50,7 +50,7 @@ def by_tables(request: Request, derive: Derive) -> Derivation | None:
     graph = request.graph
     try:
         if not graph.axes and not graph.observed:
-            return _shortened(request, getattr(request, "at", {}), derive)
+            return _shortened(request, {}, derive)
         if not _is_promising(request):
             return None
         if (flat := unrolled(request)) is not None:
