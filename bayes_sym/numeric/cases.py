@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
+from operator import eq
 from typing import Any, Generic, TypeVar
 
 from sympy import Add, Expr, S, log
@@ -22,7 +23,6 @@ from bayes_sym.numeric.roots import sign_of
 MAX_RUNS = 400
 
 Result = TypeVar("Result")
-Key = TypeVar("Key", bound=Hashable)
 
 _BITS = {-1: NEGATIVE, 0: ZERO, 1: POSITIVE}
 
@@ -126,12 +126,13 @@ class Tree(Generic[Result]):
             groups.setdefault(branch.where(test), set()).add(sign)
         if len(groups) == 1:
             return next(iter(groups))
-        return disjunction(*(conjunction(signed(self.subject, signs), rest) for rest, signs in groups.items()))
+        return disjunction(
+            *(conjunction(signed(self.subject, signs), rest) for rest, signs in groups.items())
+        )
 
-    def grouped(self, key: Callable[[Result], Key]) -> dict[Key, Expr]:
-        """The condition for each different key."""
-        keys = {id(result): key(result) for result in self}
-        return {own: self.where(lambda r, own=own: keys[id(r)] == own) for own in dict.fromkeys(keys.values())}  # type: ignore[misc]
+    def grouped(self) -> dict[Result, Expr]:
+        """The condition for each different result."""
+        return {result: self.where(partial(eq, result)) for result in dict.fromkeys(self)}
 
 
 def explore(work: Callable[[Case], Result], known: Facts) -> Tree[Result]:

@@ -48,8 +48,13 @@ def isolate(forms: Sequence[Expr], shown: Expr, variable: Symbol, low: Expr, hig
     with precision(BITS + 2 * max(reaches)):
         evaluator = Evaluator(BALLS, {})
         chart = Chart(evaluator(low), evaluator(high))
-        curves = [_Curve(_safe(evaluator, form, variable), _safe(evaluator, derivative(form, variable), variable)) for form in forms]
-        start, end = (side * (bits * arb(2).log() + 1).mid() for side, bits in zip((-1, 1), reaches, strict=True))
+        curves = [
+            _Curve(_safe(evaluator, form, variable), _safe(evaluator, derivative(form, variable), variable))
+            for form in forms
+        ]
+        start, end = (
+            side * (bits * arb(2).log() + 1).mid() for side, bits in zip((-1, 1), reaches, strict=True)
+        )
         first, brackets = _brackets(curves, chart, start, end)
     with precision(BITS + 2 * max(reaches) * any(abs(u) > 40 for own in brackets for u in own)):
         function = _safe(Evaluator(BALLS, {}), forms[0], variable)
@@ -132,14 +137,18 @@ def _brackets(curves: list[_Curve], chart: Chart, start: arb, end: arb) -> tuple
 
 def _is_settled(curves: list[_Curve], cell: arb) -> bool:
     """Whether the sign changes at most once. The form that is smallest in the middle is the best conditioned."""
-    middle, curve = min(((curve.value(cell.mid()), curve) for curve in curves), key=lambda own: abs(own[0].mid()))
+    middle, curve = min(
+        ((curve.value(cell.mid()), curve) for curve in curves), key=lambda own: abs(own[0].mid())
+    )
     if sign_of(curve.value(cell)):
         return True
     slope = curve.slope(cell)
     return bool(sign_of(slope) or sign_of(middle + slope * (cell - cell.mid())))
 
 
-def _named(balls: list[arb], body: Expr, variable: Symbol, chart: Chart, function: Function) -> Iterator[Expr]:
+def _named(
+    balls: list[arb], body: Expr, variable: Symbol, chart: Chart, function: Function
+) -> Iterator[Expr]:
     """Each root between the shortest decimals that set it apart."""
     marks = [to_ball(chart.low), *balls, to_ball(chart.high)]
     for before, root, after in zip(marks, marks[1:], marks[2:], strict=False):

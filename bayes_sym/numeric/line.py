@@ -95,7 +95,11 @@ class Line:
             return self._first_of(branches(expr), low, high)
         runs = [Run(low, high, ())]
         for part in expr.args:
-            runs = [own._replace(value=(*run.value, own.value)) for run in runs for own in self.split(part, run.low, run.high)]
+            runs = [
+                own._replace(value=(*run.value, own.value))
+                for run in runs
+                for own in self.split(part, run.low, run.high)
+            ]
         return mapped(runs, lambda args: rebuild(expr, args))
 
     def _first_of(self, choices: Sequence[tuple[Expr, Expr]], low: Expr, high: Expr) -> Iterable[Run]:
@@ -123,10 +127,14 @@ class Line:
             case Less() if is_bound(condition, self.variable):
                 is_below = condition.args[0] == self.variable
                 cut = self._cut(condition.args[is_below], is_below)
-                return self.clipped([Run(EVERYWHERE[0], cut, is_below), Run(cut, EVERYWHERE[1], not is_below)], low, high)
+                return self.clipped(
+                    [Run(EVERYWHERE[0], cut, is_below), Run(cut, EVERYWHERE[1], not is_below)], low, high
+                )
             case Less():
                 pieces = self.split(gap(condition), low, high)
-                return mapped((own for run in pieces for own in self.signs(run.value, *run[:2])), lambda s: s > 0)
+                return mapped(
+                    (own for run in pieces for own in self.signs(run.value, *run[:2])), lambda s: s > 0
+                )
         if (verdict := self.facts(low, high).decide(condition)) is None:
             raise Unsolved
         return [Run(low, high, verdict)]
@@ -147,7 +155,9 @@ class Line:
             return [Run(low, high, self.case.sign(expr))]
         if (key := (low, high, expr)) not in self._done:
             opposite = None if self.discrete else self._done.get((low, high, -expr))
-            self._done[key] = mapped(opposite, int.__neg__) if opposite else joined(self._signs(self, expr, low, high))
+            self._done[key] = (
+                mapped(opposite, int.__neg__) if opposite else joined(self._signs(self, expr, low, high))
+            )
         return self._done[key]
 
     def least(self, total: Expr, rivals: Sequence[Expr]) -> list[Run]:

@@ -22,6 +22,7 @@ from bayes_sym.numeric.cases import Case, explore, rough
 from bayes_sym.numeric.isolation import Pattern, isolate, scan
 from bayes_sym.numeric.line import Line, Run, mapped
 from bayes_sym.numeric.nodes import Switches, WholeSwitches
+from bayes_sym.numeric.ratios import log_ratio, spelled
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_DEGREE = 2
@@ -65,7 +66,9 @@ class Solver:
             inner = mapped(line.signs(-base, *outer[:2]), lambda s: -(s > 0)) if is_open else [outer]
             for low, high, sign in inner:
                 facts = run.value.with_(Less(S.Zero, sign * base)) if sign else run.value
-                yield from self._by_bases(line, expr, found, others, signs | {base: sign}, Run(low, high, facts))
+                yield from self._by_bases(
+                    line, expr, found, others, signs | {base: sign}, Run(low, high, facts)
+                )
 
     def _of_terms(
         self, line: Line, expr: Expr, sized: list[tuple[int, Term]], low: Expr, high: Expr, facts: Facts
@@ -74,15 +77,18 @@ class Solver:
             return [Run(low, high, sum(sides))]
         if len(sized) == 2:
             (_, above), (_, below) = sorted(sized, key=lambda own: -own[0])
-            return self._of_function(line, log_ratio(above, below, self.variable, facts), low, high, facts)
+            return self._of_function(line, self._log_ratio(above, below, facts), low, high, facts)
         forms = [
-            Add(*(sign * exponential(log_ratio(own, unit, self.variable, facts)) for sign, own in sized))
+            Add(*(sign * exponential(self._log_ratio(own, unit, facts)) for sign, own in sized))
             for _, unit in sized
         ]
         for form in forms:
             if (condition := self._positive(line.case, canonical(form, facts), facts)) is not None:
                 return _as_signs(line.test(condition, low, high))
         return self._in_balls(line, forms, expr, low, high)
+
+    def _log_ratio(self, above: Term, below: Term, facts: Facts) -> Expr:
+        return spelled(log_ratio(above, below, (self.variable,), facts))
 
     def _of_function(self, line: Line, expr: Expr, low: Expr, high: Expr, facts: Facts) -> Iterable[Run]:
         statistics = collect(expr, self.variable, facts)
@@ -92,7 +98,9 @@ class Solver:
             return _as_signs(line.test(condition, low, high))
         if (algebraic := _without_logs(statistics, self.variable, line.case)) is not None:
             return line.signs(algebraic, low, high)
-        is_fraction = _is_rational(expr, self.variable) and not {expr, -expr} & single(expr, facts).powers.keys()
+        is_fraction = (
+            _is_rational(expr, self.variable) and not {expr, -expr} & single(expr, facts).powers.keys()
+        )
         return line.signs(expr, low, high) if is_fraction else self._in_balls(line, [expr], expr, low, high)
 
     def _positive(self, case: Case, expr: Expr, facts: Facts) -> Expr | None:
@@ -110,7 +118,10 @@ class Solver:
             if case.sign(spread) < 0:
                 return And() if side > 0 else Or()
             first, last = roots[::side]
-            outside, inside = Or(Less(function, first), Less(last, function)), And(Less(first, function), Less(function, last))
+            outside, inside = (
+                Or(Less(function, first), Less(last, function)),
+                And(Less(first, function), Less(function, last)),
+            )
             condition = outside if side > 0 else inside
         elif side := case.sign(b):
             condition = Less(*(_short(-c / b, case.known), function)[::side])
@@ -132,7 +143,9 @@ class Solver:
         else:
             roots = self._pattern(forms, shown, low, high - 1).roots
             near = (S(int(rough(root).mid().fmpq().floor())) for root in roots)
-            marks = {mark + step for mark in (*near, low, high - 1) if mark.is_finite for step in (-1, 0, 1, 2)}
+            marks = {
+                mark + step for mark in (*near, low, high - 1) if mark.is_finite for step in (-1, 0, 1, 2)
+            }
             marks = {mark for mark in marks or {S.Zero} if low <= mark < high}
         # The sign can change only at a mark.
         starts = sorted(marks, key=lambda mark: mark - low if low.is_finite else mark)
@@ -159,7 +172,9 @@ def switches(node: Switches) -> tuple[Expr, ...]:
         (points,) = explore(work, Facts())
         if solver.is_certain:
             return points
-    raise BayesSymError("the boundary cannot be certified at these values", hint="give them in the model, with let")
+    raise BayesSymError(
+        "the boundary cannot be certified at these values", hint="give them in the model, with let"
+    )
 
 
 def _as_signs(runs: list[Run]) -> list[Run]:
@@ -168,7 +183,11 @@ def _as_signs(runs: list[Run]) -> list[Run]:
 
 def _is_rational(expr: Expr, variable: Symbol) -> bool:
     is_arithmetic = expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
-    return expr == variable or variable not in free(expr) or (is_arithmetic and all(_is_rational(p, variable) for p in expr.args))
+    return (
+        expr == variable
+        or variable not in free(expr)
+        or (is_arithmetic and all(_is_rational(p, variable) for p in expr.args))
+    )
 
 
 @lru_cache(CACHE_SIZE)
@@ -199,33 +218,6 @@ def _sized(found: list[Term], signs: Mapping[Expr, int]) -> Iterator[tuple[int, 
         sign = prod((-1) ** int(power % 2) for power in doubtful.values()) * (1 if term.number > 0 else -1)
         powers = {-base if base in doubtful else base: power for base, power in term.powers.items()}
         yield sign, Term(abs(term.number), powers, term.exponent)
-
-
-def log_ratio(above: Term, below: Term, variable: Symbol, facts: Facts) -> Expr:
-    """Of two positive terms, with like functions of the variable collected."""
-    constant, varying = (above / below).split(variable)
-    return _collected(varying.log, _gathered(constant), variable, facts)
-
-
-def _gathered(constant: Term) -> Expr:
-    """The log of a constant, with the logs of its whole powers and its square roots in two logs at most."""
-    parts = {S.One: Term(constant.number), S.Half: Term()}
-    rest = {}
-    for base, power in constant.powers.items():
-        unit = S.One if power.is_Integer else S.Half
-        if (power / unit).is_Integer and abs(power) <= 8:
-            parts[unit] *= Term(powers={base: power / unit})
-        else:
-            rest[base] = power
-    logs = (unit * log(own.formula, evaluate=own.formula == 1) for unit, own in parts.items())
-    return Add(*logs, Term(powers=rest).log, constant.exponent)
-
-
-@lru_cache(CACHE_SIZE)
-def _collected(varying: Expr, constant: Expr, variable: Symbol, facts: Facts) -> Expr:
-    statistics = collect(varying, variable, facts)
-    rest = simplify(statistics.pop(S.One, S.Zero)) + constant
-    return Add(*(simplify(weight) * statistic for statistic, weight in statistics.items()), rest)
 
 
 @lru_cache(CACHE_SIZE)

@@ -88,7 +88,9 @@ class _Tail:
         return top, self._range(_product(series, {tuple(-own for own in top): ONE}))
 
     def _range(self, series: Series) -> Value:
-        return sum((w if order == _CONSTANT else w * _up_to(self._peak(order)) for order, w in series.items()), ZERO)
+        return sum(
+            (w if order == _CONSTANT else w * _up_to(self._peak(order)) for order, w in series.items()), ZERO
+        )
 
     def _peak(self, order: Order) -> Value:
         """The value at the start, of an order that only falls from there."""

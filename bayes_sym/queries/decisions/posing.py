@@ -1,0 +1,249 @@
+"""From a query to a `Problem`. Inference gives the priors and the class densities, given the data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sympy import Dummy, Expr, Mul, S
+
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.nodes import (
+    TRUE,
+    Applied,
+    Element,
+    Equal,
+    Indicator,
+    Less,
+    Named,
+    Product,
+    Slice,
+    Whole,
+)
+from bayes_sym.algebra.traversal import contains, free, substitute, unfold, walk
+from bayes_sym.families.family import Tabulated
+from bayes_sym.inference import infer
+from bayes_sym.inference.observing import observations, observe
+from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.steps import Derivation
+from bayes_sym.model import domains
+from bayes_sym.model.graph import Graph, Variable
+from bayes_sym.numeric.binding import bind
+from bayes_sym.queries.decisions.problem import REJECT, Feature, Problem, data_of
+from bayes_sym.queries.reading import Query
+from bayes_sym.syntax.source import BayesSymError
+
+MAX_CLASSES = 100
+
+
+def pose(request: Request) -> Problem:
+    graph, subject = request.graph, _subject(request)
+    features = _features(request, subject)
+    data = replace(
+        request, given={part: value for part, value in request.given.items() if part not in features}
+    )
+    generative = not {own.symbol for own in graph.ancestors([owner(subject)])} & (
+        set(map(owner, features)) - {owner(subject)}
+    )
+    prior = conditional(data, [subject], {} if generative else {part: part for part in features})
+    shares = {value: _at(prior.formula, {subject: value}) for value in _values(subject, graph, prior)}
+    losses = _losses(graph, subject, list(shares))
+    if generative and features:
+        sources = [
+            conditional(data, features, {subject: k}) if own != 0 else Derivation(S.Zero)
+            for k, own in shares.items()
+        ]
+        priors, densities = list(shares.values()), [source.formula for source in sources]
+    elif features:
+        sources = [conditional(data, features, {})]
+        priors, densities = [S.One] * len(shares), [share * sources[0].formula for share in shares.values()]
+    else:
+        sources, priors, densities = [], list(shares.values()), [S.One] * len(shares)
+
+    stand_ins = {part: Dummy(part.base.name) for part in features if _is_member(part)}
+    sources = [prior, *sources]
+    known = Facts(conjuncts(*graph.conditions, *(c for own in sources for c in (*own.needs, *own.presumes))))
+    known = Facts(c for c in known.conditions if not free(c) & set(map(owner, features)))
+    # A class that may have no chance would double the cases, for nothing.
+    possible = Derivation(
+        TRUE, needs=known.prune(Less(S.Zero, own) for own in priors if free(own) and features)
+    )
+    return Problem(
+        data,
+        subject,
+        tuple(shares),
+        losses,
+        tuple(_feature(part, stand_ins.get(part, owner(part)), graph) for part in features),
+        [unfold(own, Named) for own in priors],
+        [substitute(unfold(own, Named), stand_ins) for own in densities],
+        known.with_(*possible.needs),
+        generative,
+        [*sources, possible],
+        {symbol: part for part, symbol in stand_ins.items()},
+    )
+
+
+def chosen(request: Request) -> Expr | None:
+    """The one class that the query is about, as in `error(C = C1 | x)`."""
+    return request.weight.args[0].args[1] if isinstance(request.weight, Indicator) else None
+
+
+def _subject(request: Request) -> Expr:
+    name, subjects = request.query.name, request.query.subjects
+    subject = subjects[0]
+    if name in ("error", "logistic") and isinstance(subject, Equal) and not free(subject.args[1]):
+        subject = subject.args[0]
+    variable = request.graph.variables.get(owner(subject))
+    if len(subjects) > 1 or variable is None:
+        raise BayesSymError(f"{name} takes one class variable before its bar", hint=f"write {name}(C | x)")
+    if variable.plates and not _is_member(subject):
+        raise BayesSymError(f"{variable.symbol.name} is a plate", hint="ask about one of its members")
+    if subject in request.given or subject in request.graph.observed:
+        raise BayesSymError(f"{subject} is observed, so there is nothing to decide", hint="remove its value")
+    return subject
+
+
+def _is_member(part: Expr) -> bool:
+    return isinstance(part, Element) and part.is_commutative and not contains(part, Slice)
+
+
+def _features(request: Request, subject: Expr) -> list[Expr]:
+    """What the query conditions on and gives no value, except a sample that only trains the classes."""
+    graph = request.graph
+    unseen = [
+        part
+        for part, value in request.given.items()
+        if part is value and not {part, owner(part)} & graph.observed.keys()
+    ]
+
+    def is_training(part: Expr) -> bool:
+        causes = {own.symbol for own in graph.ancestors([owner(part)])}
+        return (
+            bool(graph.variables[owner(part)].plates)
+            and not _is_member(part)
+            and owner(subject) not in causes
+        )
+
+    return [part for part in unseen if not is_training(part)] or unseen
+
+
+def _feature(part: Expr, symbol: Expr, graph: Graph) -> Feature:
+    variable = graph.variables[owner(part)]
+    if not part.is_commutative or (variable.plates and not _is_member(part)):
+        return Feature(symbol, "other")
+    if not variable.discrete:
+        return Feature(symbol, "real")
+    return Feature(symbol, "count" if _is_whole(variable, graph) else "other", variable.values)
+
+
+def _is_whole(variable: Variable, graph: Graph) -> bool:
+    if variable.values:
+        return all(value.is_Integer for value in variable.values)
+    if variable.definition is None:
+        return True
+    parents = (graph.variables[parent] for parent in variable.parents)
+    whole = Facts(
+        domains.almost_surely(own) if own.density else Whole(own.member)
+        for own in parents
+        if own.discrete and _is_whole(own, graph)
+    )
+    return whole.whole(variable.definition)
+
+
+def _values(subject: Expr, graph: Graph, prior: Derivation) -> Sequence[Expr]:
+    variable = graph.variables[owner(subject)]
+    values = variable.values
+    if variable.definition is not None:
+        values = _attained(variable.definition, graph, prior)
+    if not values or len(values) > MAX_CLASSES:
+        hint = f"to estimate it, ask for E[{subject} | ...], its median or its mode"
+        raise BayesSymError(
+            f"a decision is between at most {MAX_CLASSES} listed values, and {subject} has more", hint=hint
+        )
+    return values
+
+
+def _attained(definition: Expr, graph: Graph, prior: Derivation) -> tuple[Expr, ...]:
+    if isinstance(prior.formula, Tabulated):
+        return tuple(prior.formula.masses)
+    if isinstance(definition, Indicator):
+        return S.Zero, S.One
+    known = {symbol: own.values for symbol, own in graph.variables.items() if own.values}
+    return tuple(domains.attained(definition, known) or ())
+
+
+def _losses(graph: Graph, subject: Expr, classes: list[Expr]) -> dict[Expr, list[Expr]]:
+    stated: dict[tuple[Expr, Expr | None], Expr] = {}
+    for cost in graph.costs:
+        if cost.variable in (None, subject, owner(subject)):
+            amount = observe(Derivation(cost.amount), graph, observations(graph, ())).formula
+            if (
+                stated.setdefault((REJECT if cost.decision is None else cost.decision, cost.truth), amount)
+                != amount
+            ):
+                raise BayesSymError("this loss is stated twice", cost.span, "keep one of the two")
+    losses = {d: [stated.get((d, truth), S(int(d != truth))) for truth in classes] for d in classes}
+    if (REJECT, None) in stated:
+        if REJECT in classes:
+            raise BayesSymError("reject is both a class and the option to reject", hint="rename the class")
+        losses[REJECT] = [stated[REJECT, None]] * len(classes)
+    return losses
+
+
+def _at(formula: Expr, setting: Mapping[Expr, Expr]) -> Expr:
+    """An unspecified density shows the value beside its variable's name."""
+    shown = {part: Equal(part, value) for part, value in setting.items() if part != value}
+    unspecified = {
+        part: Applied.of(
+            part.name, *([shown.get(own, own) for own in side] for side in (part.subjects, part.given))
+        )
+        for part in walk(formula)
+        if isinstance(part, Applied)
+    }
+    return bind(substitute(formula, {**setting, **unspecified}), {})
+
+
+def conditional(
+    data: Request, targets: Sequence[Expr], given: Mapping[Expr, Expr], event: Expr = TRUE
+) -> Derivation:
+    """`p(targets, event | given, data)`, with the observed values in it."""
+    graph = data.graph
+    if targets and (formula := _stated(data, targets, given)) is not None:
+        derivation = Derivation(_at(formula, given))
+    else:
+        conditions = [part if part == value else Equal(part, value) for part, value in given.items()]
+        query = Query.of("p" if targets else "P", targets or [event], [*conditions, *data_of(data)])
+        derivation = infer(
+            replace(
+                data,
+                query=query,
+                targets=tuple(targets),
+                weight=S.One if targets else Indicator(event),
+                given={**data.given, **given},
+            )
+        )
+    values = {part: value for part, value in data.given.items() if value is not part}
+    return observe(derivation, graph, observations(graph, [*data.given, *free(data.event)]) | values)
+
+
+def _stated(data: Request, targets: Sequence[Expr], given: Mapping[Expr, Expr]) -> Expr | None:
+    """The product of the model's own factors, if there is nothing to integrate and nothing to normalise."""
+    graph = data.graph
+    if data.evidence or not graph.variables.keys() >= {*targets, *given}:
+        return None
+    variables = [graph.variables[target] for target in targets]
+    if any(
+        own.density is None or not own.proper or {*own.parents, *own.jointly} - {*targets, *given}
+        for own in variables
+    ):
+        return None
+    if any(own.symbol in targets for own in graph.ancestors(given)):
+        return None
+    factors = {}
+    for variable in variables:
+        factor = variable.density
+        for plate in reversed(variable.plates):
+            factor = Product(factor, *plate)
+        factors[variable.jointly or variable.symbol] = factor
+    return Mul(*factors.values())
