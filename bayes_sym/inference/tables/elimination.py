@@ -9,8 +9,8 @@ from typing import NamedTuple
 from bayes_sym.inference.tables.entries import Numbers, arithmetic
 from bayes_sym.inference.tables.factors import Factor
 from bayes_sym.inference.tables.network import Network
-from bayes_sym.inference.tables.order import Outline, Plan, plan
-from bayes_sym.inference.tables.table import Row, Table, contract, picker
+from bayes_sym.inference.tables.order import Outline, Plan, Turn, plan
+from bayes_sym.inference.tables.table import Row, Slot, Table, contract, packed, unpacked
 from bayes_sym.inference.tables.values import Value
 
 
@@ -26,9 +26,10 @@ def marginal(network: Network, factors: Sequence[Factor], kept: Sequence[int]) -
     entries = arithmetic(factors, network.names)
     hidden = {variable for factor in factors for variable in factor.scope}.difference(kept)
     chosen = plan_for(network, factors, entries, [hidden])
-    table = contract(eliminate(map(entries.table, factors), chosen.order, entries.sum_out))
-    pick = picker(table.scope, kept)
-    rows = {pick(row): value for row, entry in table.rows.items() if (value := entries.value(entry)) != 0}
+    slots = layout(network, chosen, kept)
+    table = eliminate(factors, entries, slots, chosen, lambda _, own, field: entries.sum_out(own, field))
+    found = unpacked(table, [slots[variable] for variable in kept])
+    rows = {row: value for row, entry in found.items() if (value := entries.value(entry)) != 0}
     return Marginal(rows, entries.denominator(factors), chosen)
 
 
@@ -41,24 +42,35 @@ def plan_for(
     return plan(outlines, list(map(len, network.domains)), phases, entries.nested)
 
 
-def eliminate(
-    tables: Iterable[Table], order: Sequence[int], remove: Callable[[list[Table], int], Table]
-) -> list[Table]:
-    """The tables that are left. Each waits in the bucket of the first of its variables to go."""
-    turns = {variable: turn for turn, variable in enumerate(order)}
-    buckets: list[list[Table]] = [[] for _ in range(len(order) + 1)]
+def layout(network: Network, chosen: Plan, kept: Iterable[int]) -> dict[int, Slot]:
+    """Variables that never meet share their bits, so that rows stay short however long a chain is."""
+    slots: dict[int, Slot] = {}
+    for variable in kept:
+        slots[variable] = Slot.beside(sum(slot.field for slot in slots.values()), network.domains[variable])
+    for variable, _, neighbours in reversed(chosen.turns):
+        slots[variable] = Slot.beside(sum([slots[n].field for n in neighbours]), network.domains[variable])
+    return slots
 
-    def put(table: Table) -> None:
-        buckets[min([turns[variable] for variable in table.scope if variable in turns], default=-1)].append(
-            table
+
+def eliminate(
+    factors: Sequence[Factor],
+    entries: Numbers,
+    slots: dict[int, Slot],
+    chosen: Plan,
+    remove: Callable[[Turn, list[Table], int], Table],
+) -> Table:
+    """The product of what is left. A factor's rows are made when its turn comes."""
+
+    def table(part: Factor | Table) -> Table:
+        return (
+            packed(entries.rows(part), [slots[v] for v in part.scope]) if isinstance(part, Factor) else part
         )
 
-    for table in tables:
-        put(table)
-    for variable, bucket in zip(order, buckets, strict=False):
-        put(remove(bucket, variable))
-        bucket.clear()
-    return buckets[-1]
+    waiting: dict[int, Factor | Table] = dict(enumerate(factors))
+    for number, turn in enumerate(chosen.turns, len(factors)):
+        tables = [table(waiting.pop(used)) for used in turn.tables]
+        waiting[number] = remove(turn, tables, slots[turn.variable].field)
+    return contract(list(map(table, waiting.values())))
 
 
 def separate(factors: Sequence[Factor], kept: Iterable[int]) -> tuple[list[Factor], list[Factor]]:

@@ -13,7 +13,7 @@ from bayes_sym.algebra.nodes import Named
 from bayes_sym.algebra.rational import MAX_MONOMIALS, Field, TooLarge, simplify
 from bayes_sym.algebra.traversal import free, size
 from bayes_sym.inference.tables.factors import Factor, Fault
-from bayes_sym.inference.tables.table import Entry, Table, contract
+from bayes_sym.inference.tables.table import Entry, Row, Table, contract
 from bayes_sym.inference.tables.values import Value, is_formula, to_expr
 
 FEW_ROWS = 24
@@ -32,8 +32,8 @@ class Numbers:
 
     nested = False
 
-    def table(self, factor: Factor) -> Table:
-        return Table(factor.scope, factor.rows())
+    def rows(self, factor: Factor) -> dict[Row, Entry]:
+        return factor.rows()
 
     def length(self, factor: Factor) -> float:
         """About how many bytes the factor adds to an entry."""
@@ -42,8 +42,8 @@ class Numbers:
     def denominator(self, factors: Iterable[Factor]) -> Value:
         return prod(factor.denominator for factor in factors)
 
-    def sum_out(self, tables: Sequence[Table], variable: int) -> Table:
-        return contract(tables, variable)
+    def sum_out(self, tables: Sequence[Table], field: int) -> Table:
+        return contract(tables, field)
 
     def value(self, entry: Entry) -> Value:
         if isinstance(entry, Fault):
@@ -59,9 +59,9 @@ class Formulas(Numbers):
     def __init__(self, names: Iterator[Expr]) -> None:
         self.names = names
 
-    def sum_out(self, tables: Sequence[Table], variable: int) -> Table:
+    def sum_out(self, tables: Sequence[Table], field: int) -> Table:
         """A long partial sum gets a name, so that it is written once."""
-        table = contract(tables, variable)
+        table = contract(tables, field)
         for row, entry in table.rows.items():
             if is_formula(entry) and size(entry) > MAX_UNNAMED:
                 table.rows[row] = Named(next(self.names), entry)
@@ -96,14 +96,14 @@ class Polynomials(Numbers):
                 total += max(int(polynomial.total_degree()) for polynomial in (common, *tops.values()))
         return min(prod(degree + 1 for degree in degrees), comb(total + len(degrees), total))
 
-    def table(self, factor: Factor) -> Table:
+    def rows(self, factor: Factor) -> dict[Row, Entry]:
         rows = factor.rows()
         if factor.formulas:
             tops, common = self.cleared[factor.formulas]
             for row, entry in rows.items():
                 if not isinstance(entry, Fault):
                     rows[row] = tops[entry] if entry in tops else common * fmpq(entry.p, entry.q)
-        return Table(factor.scope, rows)
+        return rows
 
     def denominator(self, factors: Iterable[Factor]) -> Value:
         return prod(

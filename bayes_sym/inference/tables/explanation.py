@@ -15,12 +15,12 @@ from bayes_sym.algebra.traversal import free, rewrite, size
 from bayes_sym.inference.steps import Phrase, Step
 from bayes_sym.inference.tables.elimination import marginal
 from bayes_sym.inference.tables.entries import quotient
-from bayes_sym.inference.tables.factors import Fault
 from bayes_sym.inference.tables.network import Network
-from bayes_sym.inference.tables.order import Plan
+from bayes_sym.inference.tables.order import Plan, Turn
 from bayes_sym.inference.tables.problem import Problem, event
-from bayes_sym.inference.tables.table import Row, Table, contract, picker
+from bayes_sym.inference.tables.table import Row, picker
 from bayes_sym.inference.tables.values import is_formula, to_expr
+from bayes_sym.syntax.source import BayesSymError
 
 # What is still small enough to work by hand.
 MAX_VARIABLES = 8
@@ -85,8 +85,8 @@ def _by_elimination(problem: Problem, formula: Expr, network: Network, plan: Pla
         yield Step(query, "=", ratio, Phrase("product rule"))
         query = None
     reason = Phrase("multiply the factors")
-    if plan.order:
-        turns = in_turn(network, plan.order)
+    if plan.turns:
+        turns = in_turn(network, plan.turns)
         words = f"sum out {turns.template}; the largest table has about {plan.rows:,.0f} rows"
         reason = Phrase(words, *turns.formulas)
     if any(isinstance(variable.symbol, Dummy) for variable in problem.variables):
@@ -94,9 +94,9 @@ def _by_elimination(problem: Problem, formula: Expr, network: Network, plan: Pla
     yield Step(query, "=", formula, reason)
 
 
-def in_turn(network: Network, order: Sequence[int]) -> Phrase:
+def in_turn(network: Network, order: Sequence[Turn]) -> Phrase:
     """The model's own variables in an order of elimination."""
-    named = [symbol for symbol in map(network.symbols.__getitem__, order) if not isinstance(symbol, Dummy)]
+    named = [s for s in (network.symbols[turn.variable] for turn in order) if not isinstance(s, Dummy)]
     words = ", ".join(["{}"] * len(named[:MAX_LISTED])) or "what is left"
     if len(named) > MAX_LISTED:
         words += f" and {len(named) - MAX_LISTED:,} more"
@@ -161,17 +161,18 @@ def _total(problem: Problem, condition: Expr) -> _Total:
     outcomes = prod(len(network.domain(variable.symbol)) for variable in drawn)
     if outcomes > MAX_OUTCOMES or not all(variable.proper and not variable.jointly for variable in drawn):
         raise _TooLong
-    joined = contract([Table(factor.scope, factor.rows()) for factor in network.factors])
-    axes = sorted(joined.scope)
-    symbols = [network.symbols[axis] for axis in axes]
     others = [factor for factor in network.factors if factor not in network.densities.values()]
-    if any(factor.formulas for factor in others) or any(isinstance(e, Fault) for e in joined.rows.values()):
+    if any(factor.formulas for factor in others):
         raise _TooLong
+    symbols, axes = network.symbols, range(len(network.symbols))
+    try:
+        joint = marginal(network, network.factors, axes).rows
+    except BayesSymError:  # such as an undefined row that the query itself rules out
+        raise _TooLong from None
     tables = [(factor, factor.rows()) for factor in map(network.densities.__getitem__, drawn)]
     names, numbers = [], []
     ranks = [{value: rank for rank, value in enumerate(network.domains[axis])} for axis in axes]
-    outcomes_left = map(picker(joined.scope, axes), joined.rows)
-    for row in sorted(outcomes_left, key=lambda row: list(map(dict.__getitem__, ranks, row))):
+    for row in sorted(joint, key=lambda row: list(map(dict.__getitem__, ranks, row))):
         values = network.fixed | dict(zip(symbols, row, strict=True))
         states = {s: s if (value := to_expr(v)) == s else Equal(s, value) for s, v in values.items()}
         names.append([Applied.of("p", [states[v.symbol]], [states[p] for p in v.parents]) for v in drawn])

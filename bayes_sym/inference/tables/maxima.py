@@ -13,13 +13,14 @@ from bayes_sym.algebra.nodes import Applied, Points
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.tables.admission import NotFinite, by_tables
-from bayes_sym.inference.tables.elimination import eliminate, plan_for, possibility, separate
+from bayes_sym.inference.tables.elimination import eliminate, layout, plan_for, possibility, separate
 from bayes_sym.inference.tables.entries import Formulas, Numbers
 from bayes_sym.inference.tables.explanation import in_turn
 from bayes_sym.inference.tables.factors import Fault
+from bayes_sym.inference.tables.order import Turn
 from bayes_sym.inference.tables.problem import Problem, event, in_order
-from bayes_sym.inference.tables.table import Entry, Row, Table, contract, picker
-from bayes_sym.inference.tables.values import Value, is_formula, to_expr
+from bayes_sym.inference.tables.table import Entry, Row, Table, contract
+from bayes_sym.inference.tables.values import is_formula, to_expr
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_TIES = 10_000
@@ -39,19 +40,19 @@ def _derive(problem: Problem) -> Derivation:
     rest = possibility(network, apart)
     entries = Formulas(network.names) if any(factor.formulas for factor in linked) else Numbers()
     hidden = {variable for factor in linked for variable in factor.scope} - sought - conditions
-    order = plan_for(network, linked, entries, [hidden, sought]).order
+    chosen = plan_for(network, linked, entries, [hidden, sought])
+    slots = layout(network, chosen, conditions)
+    search = _Search(Facts(problem.request.graph.conditions), sought)
+    peaks = eliminate(linked, entries, slots, chosen, search.remove)
 
-    search = _Search(Facts(problem.request.graph.conditions))
-    summed = eliminate(map(entries.table, linked), order[: len(hidden)], contract)
-    peaks = contract(eliminate(summed, order[len(hidden) :], search.maximise))
-
-    axes = [*peaks.scope, *sought]
+    axes = [*conditions, *sought]
     symbols = [network.symbols[axis] for axis in axes]
     setting_at, targets_at = network.spread(symbols, problem.open), network.spread(symbols, targets)
+    values = {axis: {code: value for value, code in slots[axis].codes.items()} for axis in axes}
     totals, modes = {}, {}
     for row, peak in peaks.rows.items():
-        found = search.retrace(dict(zip(peaks.scope, row, strict=True)))
-        best = [tuple(map(values.__getitem__, axes)) for values in islice(found, MAX_TIES + 1)]
+        found = search.retrace({axis: row & slots[axis].field for axis in conditions})
+        best = [tuple([values[axis][codes[axis]] for axis in axes]) for codes in islice(found, MAX_TIES + 1)]
         if len(best) > MAX_TIES:
             raise BayesSymError(f"more than {MAX_TIES:,} outcomes tie for the most probable")
         setting = setting_at(best[0])
@@ -64,7 +65,7 @@ def _derive(problem: Problem) -> Derivation:
     def steps() -> list[Step]:
         query = problem.request.query
         density = Applied.of("p", targets, query.given if isinstance(query, Applied) else ())
-        turns = in_turn(network, order[len(hidden) :])
+        turns = in_turn(network, chosen.turns[len(hidden) :])
         reason = Phrase(f"where {{}} is greatest, maximising over {turns.template}", density, *turns.formulas)
         return [Step(query, "=", formula, reason)]
 
@@ -77,26 +78,26 @@ def _as_set(rows: list[Row]) -> Expr:
 
 
 class _Search:
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
-        self.choices: list[tuple[int, Table]] = []
+    def __init__(self, facts: Facts, sought: set[int]) -> None:
+        self.facts, self.sought = facts, sought
+        self.choices: list[tuple[Turn, dict[int, list[int]]]] = []
         """Each variable's best values, by the values of those that go after it."""
 
-    def maximise(self, tables: list[Table], variable: int) -> Table:
+    def remove(self, turn: Turn, tables: list[Table], field: int) -> Table:
+        if turn.variable not in self.sought:
+            return contract(tables, field)
         joined = contract(tables)
-        scope = tuple(other for other in joined.scope if other != variable)
-        key_at, place = picker(joined.scope, scope), joined.scope.index(variable)
-        peaks: dict[Row, Entry] = {}
-        best: dict[Row, list[Value]] = {}
+        peaks: dict[int, Entry] = {}
+        best: dict[int, list[int]] = {}
         for row, entry in joined.rows.items():
-            key = key_at(row)
+            key = row & ~field
             rise = self.compare(entry, peaks[key]) if key in peaks else 1
             if rise > 0:
-                peaks[key], best[key] = entry, [row[place]]
+                peaks[key], best[key] = entry, [row & field]
             elif rise == 0:
-                best[key].append(row[place])
-        self.choices.append((variable, Table(scope, best)))
-        return Table(scope, peaks)
+                best[key].append(row & field)
+        self.choices.append((turn, best))
+        return Table(joined.scope & ~field, peaks)
 
     def compare(self, entry: Entry, peak: Entry) -> int:
         if isinstance(entry, Fault) or isinstance(peak, Fault):
@@ -107,19 +108,17 @@ class _Search:
             raise NotFinite
         return sign
 
-    def retrace(self, values: dict[int, Value]) -> Iterator[dict[int, Value]]:
+    def retrace(self, codes: dict[int, int]) -> Iterator[dict[int, int]]:
         """Every way to go back through the choices. The one dict is filled anew for each."""
-        pending: list[tuple[int, Value]] = []
-        turn = len(self.choices)
+        pending: list[tuple[int, int]] = []
+        left = len(self.choices)
         while True:
-            if turn:
-                table = self.choices[turn - 1][1]
-                pending += [
-                    (turn - 1, value) for value in table.rows[tuple(map(values.__getitem__, table.scope))]
-                ]
+            if left:
+                turn, best = self.choices[left - 1]
+                pending += [(left - 1, code) for code in best[sum(map(codes.__getitem__, turn.neighbours))]]
             else:
-                yield values
+                yield codes
             if not pending:
                 return
-            turn, value = pending.pop()
-            values[self.choices[turn][0]] = value
+            left, code = pending.pop()
+            codes[self.choices[left][0].variable] = code

@@ -30,10 +30,18 @@ class Outline(NamedTuple):
     """The bytes in an entry."""
 
 
+class Turn(NamedTuple):
+    """A variable goes. The tables are numbered as they come: the factors, then the result of each turn."""
+
+    variable: int
+    tables: list[int]
+    neighbours: frozenset[int]
+
+
 @dataclass
 class Plan:
     nested: bool = False
-    order: list[int] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
     products: float = 0
     rows: float = 0
     """In the largest table."""
@@ -156,7 +164,7 @@ class _Rehearsal:
         used = self.holding.pop(variable)
         scope, rows, length = self.join(used)
         scope.remove(variable)
-        found.order.append(variable)
+        found.turns.append(Turn(variable, sorted(used), frozenset(scope)))
         found.count(_exp(rows), length)
         for old in used:
             del self.outlines[old]
@@ -165,5 +173,5 @@ class _Rehearsal:
             self.holding[neighbour].add(number)
         fill = min(rows - sum(map(self.logs.__getitem__, scope)), 0)
         growth = exp(self.logs[variable]) if self.nested else 1
-        self.outlines[number] = Outline(frozenset(scope), fill, length * growth)
+        self.outlines[number] = Outline(found.turns[-1].neighbours, fill, length * growth)
         return scope

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from sympy import Expr, S, Symbol, Tuple
 
 from bayes_sym.algebra.logic import cases, conjunction
-from bayes_sym.algebra.nodes import And, Equal, Explicit, Indicator
+from bayes_sym.algebra.nodes import TRUE, And, Equal, Explicit, Indicator
 from bayes_sym.families.family import Tabulated
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
+from bayes_sym.inference.tables import compiled
 from bayes_sym.inference.tables.admission import NotFinite, by_tables, is_finite
 from bayes_sym.inference.tables.convolution import convolved
 from bayes_sym.inference.tables.elimination import Marginal, marginal, possibility, separate
@@ -44,7 +45,29 @@ class Ratios(NamedTuple):
 
 def infer_finite(request: Request) -> Derivation | None:
     """The answer, or None if the request is not one for tables."""
-    return by_tables(request, partial(_derive, has_plates=bool(request.graph.axes)))
+    derive = partial(_derive, has_plates=bool(request.graph.axes))
+    if (formula := _in_network(request)) is not None:
+        return Derivation(formula, lambda: derive(request, {}).steps)
+    return by_tables(request, derive)
+
+
+def _in_network(request: Request) -> Expr | None:
+    """The probability of one state, or a variable's distribution, where a compiled network can give it."""
+    match request.targets, request.weight:
+        case (), Indicator(args=(Equal(args=(asked, state)),)):
+            pass
+        case (asked,), S.One:
+            state = None
+        case _:
+            return None
+    if request.graph.observed or request.event != TRUE:
+        return None
+    found = compiled.weights(request.graph, asked, request.given)
+    if not found or not (total := sum(found.values())):
+        return None
+    if state is None:
+        return Tabulated(asked, *(part for own, top in found.items() for part in (own, quotient(top, total))))
+    return quotient(found[state], total) if state in found else None
 
 
 def joint_table(request: Request) -> dict[Row, Expr] | None:
