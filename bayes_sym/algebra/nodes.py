@@ -47,7 +47,9 @@ class Array(Symbol):
     depth: int
     symmetric: bool
 
-    def __new__(cls, name: str, rows: Expr, columns: Expr = 1, depth: int = 0, symmetric: bool = False) -> Self:
+    def __new__(
+        cls, name: str, rows: Expr, columns: Expr = 1, depth: int = 0, symmetric: bool = False
+    ) -> Self:
         self: Self = Symbol.__xnew__(cls, name, commutative=False)
         self.shape, self.depth, self.symmetric = (S.One * rows, S.One * columns), depth, symmetric
         return self
@@ -275,6 +277,10 @@ class Cases(Node):
 
     def _shape(self) -> Shape:
         return next(filter(None, map(shape, self.args[1::2])), None)
+
+
+class Delta(Node):
+    """Dirac's delta: the density of a continuous `let` variable."""
 
 
 class Points(Node):

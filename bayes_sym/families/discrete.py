@@ -33,7 +33,7 @@ def _peak(turn: Expr, last: Expr | None = None) -> Expr:
     return Points(top if last is None else Min(top, last), Cases(tie, turn - 1))
 
 
-Family(
+BERNOULLI = Family(
     "Bernoulli",
     "Bern",
     k,

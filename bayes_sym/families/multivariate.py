@@ -134,7 +134,7 @@ Family(
     image=_dirichlet_image,
 )
 
-Family(
+MULTIVARIATE_NORMAL = Family(
     "MultivariateNormal",
     "N",
     x,

@@ -94,7 +94,12 @@ class Recognised(NamedTuple):
 
 
 def matches(
-    term: Term, variable: Expr, discrete: bool, span: tuple[Expr, Expr], facts: Facts, like: Sequence[Distribution]
+    term: Term,
+    variable: Expr,
+    discrete: bool,
+    span: tuple[Expr, Expr],
+    facts: Facts,
+    like: Sequence[Distribution],
 ) -> Iterator[Match]:
     """The families whose formula it has. The families of `like`, and their names for parameters, come first."""
     if (kernel := describe(term, variable, discrete, facts)) is None:
@@ -109,7 +114,9 @@ def matches(
         if (pattern := _pattern(family, own or tuple(chosen))) is None:
             continue
         for features in _paddings(kernel.features, span) if discrete else [kernel.features]:
-            plans = (_plan(equations, pattern, variable, span, facts) for equations in _pairings(pattern, features))
+            plans = (
+                _plan(equations, pattern, variable, span, facts) for equations in _pairings(pattern, features)
+            )
             yield from (Match(pattern, variable, kernel.constant, plan, facts) for plan in plans if plan)
 
 
@@ -127,7 +134,9 @@ def _could_be(family: Family, variable: Expr, discrete: bool, span: tuple[Expr, 
 
 def _paddings(features: tuple[Feature, ...], span: tuple[Expr, Expr]) -> Iterator[tuple[Feature, ...]]:
     """A gamma function that marks an end of the range may have cancelled against another."""
-    marks = [(slope, 1 - slope * end) for slope, end in zip((1, -1), span, strict=True) if not end.is_infinite]
+    marks = [
+        (slope, 1 - slope * end) for slope, end in zip((1, -1), span, strict=True) if not end.is_infinite
+    ]
     pairs = [(gamma_feature(*mark, 1), gamma_feature(*mark, -1)) for mark in marks]
     for chosen in product(*([(), pair] for pair in pairs if pair[1] not in features)):
         yield features + sum(chosen, ())
@@ -148,7 +157,9 @@ def _pairings(pattern: Pattern, features: Sequence[Feature]) -> Iterator[list[Eq
         equations: list[Equation] = []
         for (own, _), found in zip(by_kind.values(), chosen, strict=True):
             for mine, theirs in zip(own, found, strict=True):
-                equations += zip(mine.values, theirs.values, strict=True) if theirs else [(mine.values[-1], S.Zero)]
+                equations += (
+                    zip(mine.values, theirs.values, strict=True) if theirs else [(mine.values[-1], S.Zero)]
+                )
         yield equations
 
 
@@ -158,17 +169,23 @@ def _plan(
     """Empty if the equations have no solution."""
     generic = pattern.generic
     unknowns, values = set(generic.arguments.values()), {DIMENSION: rows(variable)}
-    at_ends = [(bounds[0], end) for bounds, end in zip(ends(generic.family), span, strict=True) if len(bounds) == 1]
+    at_ends = [
+        (bounds[0], end) for bounds, end in zip(ends(generic.family), span, strict=True) if len(bounds) == 1
+    ]
     pending, plan = list(equations), []
     while pending or unknowns:
-        ready = sorted((e for e in pending if len(free(e[0]) & unknowns) < 2), key=lambda e: len(free(e[0]) & unknowns))
+        ready = sorted(
+            (e for e in pending if len(free(e[0]) & unknowns) < 2), key=lambda e: len(free(e[0]) & unknowns)
+        )
         ready = ready or [e for e in at_ends if len(free(e[0]) & unknowns) == 1]
         if not ready:
             return ()
         formula, value = equation = ready[0]
         pending = [other for other in pending if other is not equation]
         if value == 0 and not formula.is_commutative:
-            value = zeros(substitute(formula, {DIMENSION: rows(variable)}) if columns(formula) != 1 else variable)
+            value = zeros(
+                substitute(formula, {DIMENSION: rows(variable)}) if columns(formula) != 1 else variable
+            )
         if not (open_ := free(formula) & unknowns):
             difference = substitute(formula, values) - value
             if not (vanishes(difference) or (not difference.is_Rational and is_zero(difference, facts))):

@@ -4,7 +4,7 @@
 the methods are tried on one: `kernels`, `convergence`, `elementary`, `substitutions` and `search`.
 """
 
-from bayes_sym.inference.integration.pieces import Delta, Divergent, Over, Piece, pieces
-from bayes_sym.inference.integration.rules import integrate
+from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, pieces
+from bayes_sym.inference.integration.rules import integrate, is_open
 
-__all__ = ["Delta", "Divergent", "Over", "Piece", "integrate", "pieces"]
+__all__ = ["Divergent", "Over", "Piece", "integrate", "is_open", "pieces"]

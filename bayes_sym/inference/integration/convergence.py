@@ -38,9 +38,11 @@ def _at(piece: Piece, end: Expr, inwards: int) -> Expr | None:
     for base, power in piece.kernel.powers.items():
         if variable not in free(base):
             exponent.append(power * log(base))
-        elif variable in free(power) or (found := behaviour(base)) is None:
-            return None
-        elif facts.sign(found[0]) is None and not facts.positive(power):
+        elif (
+            variable in free(power)
+            or (found := behaviour(base)) is None
+            or (facts.sign(found[0]) is None and not facts.positive(power))
+        ):
             return None
         else:
             order += found[1] * power

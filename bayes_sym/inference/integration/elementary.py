@@ -48,9 +48,13 @@ def by_antiderivative(piece: Piece) -> Expr | None:
         return None
     if len(lines) > 1 and not all(power.is_Integer for power in lines.values()):
         return None
-    if (found := _primitives(piece, coefficients, lines, rate)) is None or not piece.over.granted(needs or ()):
+    if (found := _primitives(piece, coefficients, lines, rate)) is None or not piece.over.granted(
+        needs or ()
+    ):
         return None
-    piece.over.methods.append("a sum of powers" if piece.over.discrete else "an antiderivative between the bounds")
+    piece.over.methods.append(
+        "a sum of powers" if piece.over.discrete else "an antiderivative between the bounds"
+    )
     ends = (piece.high + int(piece.over.discrete), 1), (piece.low, -1)
     return scale * cases(
         (condition, Add(*(side * primitive(end) for end, side in ends if not end.is_infinite)))
@@ -85,13 +89,17 @@ def _primitives(
     if rate == 0:
         return [(TRUE, flat)]
     if not piece.over.discrete:
-        series = Add(*((-1) ** n * part / rate ** (n + 1) for n, part in enumerate(_derivatives(front, variable))))
+        series = Add(
+            *((-1) ** n * part / rate ** (n + 1) for n, part in enumerate(_derivatives(front, variable)))
+        )
         whole = series * exponential(rate * variable)
         return _split(piece, rate, lambda point: substitute(whole, {variable: point}), flat)
     ratio, differences = single(exponential(rate), piece.facts).formula, [front]
     for _ in coefficients[1:]:
         differences.append(substitute(differences[-1], {variable: variable + 1}) - differences[-1])
-    series = simplify(Add(*((ratio / (1 - ratio)) ** n * part for n, part in enumerate(differences))) / (ratio - 1))
+    series = simplify(
+        Add(*((ratio / (1 - ratio)) ** n * part for n, part in enumerate(differences))) / (ratio - 1)
+    )
     return _split(piece, ratio - 1, lambda point: substitute(series, {variable: point}) * ratio**point, flat)
 
 
@@ -126,18 +134,29 @@ def _power(piece: Piece, front: Expr, line: Expr, power: Expr) -> list[tuple[Exp
     coefficients = _taylor(front, line, piece)
 
     def primitive(own: Expr) -> Primitive:
-        return lambda point: Add(*(c * _of_power(piece, line, own + n, point) for n, c in enumerate(coefficients) if c != 0))
+        return lambda point: Add(
+            *(c * _of_power(piece, line, own + n, point) for n, c in enumerate(coefficients) if c != 0)
+        )
 
-    touches = any(end.is_infinite or vanishes(substitute(line, {piece.variable: end})) for end in (piece.low, piece.high))
-    tests = [Equal(power, S(-n)) for n in range(1, len(coefficients) + 1)] if free(power) and not touches else []
-    special = [(test, primitive(test.args[1])) for test in tests if piece.over.facts.decide(test) is not False]
+    touches = any(
+        end.is_infinite or vanishes(substitute(line, {piece.variable: end}))
+        for end in (piece.low, piece.high)
+    )
+    tests = (
+        [Equal(power, S(-n)) for n in range(1, len(coefficients) + 1)] if free(power) and not touches else []
+    )
+    special = [
+        (test, primitive(test.args[1])) for test in tests if piece.over.facts.decide(test) is not False
+    ]
     return [(conjunction(*(negation(test) for test, _ in special)), primitive(power)), *special]
 
 
 def _fractions(piece: Piece, front: Expr, lines: dict[Expr, Expr]) -> list[tuple[Expr, Primitive]] | None:
     """Partial fractions: at each pole, the first terms of the rest's Taylor series."""
     variable, whole = piece.variable, front * Term(powers=lines).formula
-    roots = [-shift / slope for shift, slope in (polynomial(line, variable, piece.facts) or () for line in lines)]
+    roots = [
+        -shift / slope for shift, slope in (polynomial(line, variable, piece.facts) or () for line in lines)
+    ]
     if any(power > 0 or power < -MAX_DEGREE for power in lines.values()):
         return None
     if not all(piece.over.facts.decide(Unequal(a, b)) for a, b in combinations(roots, 2)):

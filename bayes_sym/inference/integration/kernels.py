@@ -33,13 +33,17 @@ def _same(first: Expr, second: Expr, piece: Piece) -> bool:
     if first == second or first.is_infinite or second.is_infinite:
         return bool(first == second)
     if isinstance(first, (Max, Min)) and type(first) is type(second):
-        return all(any(vanishes(a - b) for b in second.args) for a in first.args) and len(first.args) == len(second.args)
+        return all(any(vanishes(a - b) for b in second.args) for a in first.args) and len(first.args) == len(
+            second.args
+        )
     return vanishes(first - second) or piece.over.facts.sign(first - second) == 0
 
 
 def _candidates(piece: Piece) -> Iterator[Match]:
     over = piece.over
-    found = matches(piece.kernel.on(()), over.variable, over.discrete, (piece.low, piece.high), piece.facts, over.like)
+    found = matches(
+        piece.kernel.on(()), over.variable, over.discrete, (piece.low, piece.high), piece.facts, over.like
+    )
     return (match for match in found if over.facts.allows(match.plain.valid))
 
 
@@ -123,7 +127,9 @@ def _moment(distribution: Distribution, statistic: Expr, over: Over, conditions:
 
     if statistic in (1, variable):
         return S.One if statistic == 1 else declared(family.mean)
-    if statistic == (variable**2 if variable.is_commutative else outer(variable) if columns(variable) == 1 else None):
+    if statistic == (
+        variable**2 if variable.is_commutative else outer(variable) if columns(variable) == 1 else None
+    ):
         mean, variance = declared(family.mean), declared(family.variance)
         if mean is None or variance is None:
             return None
@@ -161,7 +167,11 @@ def by_tilting(piece: Piece) -> Expr | None:
         if not (base == variable or isinstance(base, log) or isinstance(-base, log)) or power > MAX_TILTS:
             continue
         sign = -1 if isinstance(-base, log) else 1
-        tilted = Term(exponent=tilt * base) if base == variable else Term(powers={(sign * base).args[0]: sign * tilt})
+        tilted = (
+            Term(exponent=tilt * base)
+            if base == variable
+            else Term(powers={(sign * base).args[0]: sign * tilt})
+        )
         over = replace(piece.over, proper=False, needs=[], methods=[])
         inner = replace(piece, over=over, kernel=piece.kernel / Term(powers={base: power}) * tilted)
         if (value := by_normaliser(inner) or by_cdf(inner)) is None:

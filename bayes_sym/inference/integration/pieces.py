@@ -23,10 +23,6 @@ from bayes_sym.syntax.source import BayesSymError
 MAX_REGIONS = 2_000
 
 
-class Delta(nodes.Node):
-    """Dirac's delta: the density of a continuous `let` variable."""
-
-
 class Divergent(Exception):
     """An integral or a series has no finite value."""
 
@@ -106,7 +102,9 @@ def pieces(expr: Expr, over: Over, keeping: tuple[type, ...] = ()) -> Iterator[t
     """Each with the factor in front of it. Kinks of the kinds in `keeping` do not cut."""
     variable = over.variable
     holding = frozenset({variable})
-    for term in terms(unfold(expr, Named, holding), over.facts, holding if variable.is_commutative else frozenset()):
+    for term in terms(
+        unfold(expr, Named, holding), over.facts, holding if variable.is_commutative else frozenset()
+    ):
         constant, kernel = term.split(variable)
         if not over.facts.allows(constant.conditions):
             continue
@@ -121,7 +119,9 @@ def pieces(expr: Expr, over: Over, keeping: tuple[type, ...] = ()) -> Iterator[t
 def _is_kinked(expr: Expr, variable: Expr, keeping: tuple[type, ...]) -> bool:
     if variable not in free(expr) or isinstance(expr, nodes.Binder):
         return False
-    if isinstance(expr, (nodes.Or, Indicator, nodes.Cases, nodes.Abs, Max, Min)) and not isinstance(expr, keeping):
+    if isinstance(expr, (nodes.Or, Indicator, nodes.Cases, nodes.Abs, Max, Min)) and not isinstance(
+        expr, keeping
+    ):
         return True
     return any(_is_kinked(part, variable, keeping) for part in expr.args)
 
@@ -179,7 +179,9 @@ def _between_bounds(kernel: Term, over: Over) -> Iterator[tuple[Term, Piece]]:
     if not facts.allows(gaps):
         return
     inside = over.given(*gaps)
-    others = (c for c in kernel.conditions if c not in bounds and not (over.discrete and c == Whole(variable)))
+    others = (
+        c for c in kernel.conditions if c not in bounds and not (over.discrete and c == Whole(variable))
+    )
     low, high = extreme(Max, lows, inside.facts), extreme(Min, highs, inside.facts)
     yield Term(conditions=tuple(filter(free, gaps))), Piece(inside, kernel.on(others), low, high, bounds)
 

@@ -28,15 +28,24 @@ def projected(distribution: Distribution, weight: Expr, over: Over) -> tuple[Exp
         return None
     (slope,) = slopes
     values = {part: scalar + line.get(S.One, S.Zero) for part, line in lines.items()}
-    values = {part: part.func(S.Zero, value) if isinstance(part, (Less, AtMost, Equal)) else value for part, value in values.items()}
+    values = {
+        part: part.func(S.Zero, value) if isinstance(part, (Less, AtMost, Equal)) else value
+        for part, value in values.items()
+    }
     weight = substitute(weight, values)
     negated = slope.could_extract_minus_sign()
-    marginal = None if variable in free(weight) else image(distribution, transpose(-slope if negated else slope), scalar)
+    marginal = (
+        None
+        if variable in free(weight)
+        else image(distribution, transpose(-slope if negated else slope), scalar)
+    )
     if marginal is None:
         return None
     over.methods.append(f"a linear function of a {distribution.family.name} vector is {marginal.family.name}")
     inner = replace(over, variable=scalar, discrete=is_discrete(marginal.family), like=(marginal,))
-    return marginal * substitute(weight, {scalar: -scalar if negated else scalar}), inner.given(marginal.requires)
+    return marginal * substitute(weight, {scalar: -scalar if negated else scalar}), inner.given(
+        marginal.requires
+    )
 
 
 def _lines(expr: Expr, over: Over) -> Iterator[tuple[Expr, dict[Expr, Expr]]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 from sympy import Add, Expr, Mul, S
@@ -10,18 +10,18 @@ from sympy import Add, Expr, Mul, S
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.logic import conjunction, guarded
-from bayes_sym.algebra.nodes import Abs, Plate, Product
+from bayes_sym.algebra.nodes import Abs, Delta, Plate, Product
 from bayes_sym.algebra.rational import expand, simplify
 from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.statistics import polynomial
 from bayes_sym.algebra.sums import members
-from bayes_sym.algebra.terms import Term, canonical
-from bayes_sym.algebra.traversal import free, substitute, walk
+from bayes_sym.algebra.terms import Term
+from bayes_sym.algebra.traversal import substitute, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import convergence
 from bayes_sym.inference.integration.elementary import by_antiderivative
 from bayes_sym.inference.integration.kernels import by_cdf, by_moments, by_normaliser, by_tilting, expectation
-from bayes_sym.inference.integration.pieces import Delta, Divergent, Over, Piece, pieces
+from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, pieces
 from bayes_sym.inference.integration.projections import projected
 from bayes_sym.inference.integration.search import by_search
 from bayes_sym.inference.integration.substitutions import changed
@@ -42,7 +42,9 @@ def is_open(expr: Expr) -> bool:
 
 def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
     """Over all real numbers, vectors or matrices, or all whole numbers. Raises `Divergent`."""
-    density = [part for part in Mul.make_args(expr) if isinstance(part, Distribution) and part.point == over.variable]
+    density = [
+        part for part in Mul.make_args(expr) if isinstance(part, Distribution) and part.point == over.variable
+    ]
     if len(density) == 1:
         weight = Mul(*(part for part in expr.args if part != density[0])) if expr.is_Mul else S.One
         if (value := expectation(density[0], weight, over)) is not None:
@@ -69,7 +71,9 @@ def _of_divergent(found: list[tuple[Term, Piece]]) -> Expr:
     if not others or not alike or sides in ({1}, {-1}):
         raise Divergent
     body = Add(*(constant.formula * own.kernel.expr for constant, own in found))
-    return guarded(conjunction(*first.conditions), piece.left().func(body, piece.variable, piece.low, piece.high))
+    return guarded(
+        conjunction(*first.conditions), piece.left().func(body, piece.variable, piece.low, piece.high)
+    )
 
 
 def _of_piece(piece: Piece) -> Expr:
@@ -80,7 +84,9 @@ def _of_piece(piece: Piece) -> Expr:
     if any(isinstance(base, Delta) for base in piece.kernel.powers):
         return _at_roots(piece)
     is_plain = variable.is_commutative and not piece.kernel.conditions
-    for rule in RULES if is_plain else (_written_out,) if variable.is_commutative else (by_normaliser, by_moments):
+    for rule in (
+        RULES if is_plain else (_written_out,) if variable.is_commutative else (by_normaliser, by_moments)
+    ):
         marks = len(over.needs), len(over.methods)
         if (value := rule(piece)) is not None:
             return value
@@ -154,7 +160,11 @@ def _by_expanding(piece: Piece) -> Expr | None:
         return None
     whole = Mul(*front.values())
     coefficients = polynomial(whole, variable, piece.facts)
-    parts = [c * variable**n for n, c in enumerate(coefficients)] if coefficients else Add.make_args(expand(whole))
+    parts = (
+        [c * variable**n for n, c in enumerate(coefficients)]
+        if coefficients
+        else Add.make_args(expand(whole))
+    )
     if not 1 < len(parts) <= MAX_EXPANDED:
         return None
     rest = (kernel / Term(powers={base: kernel.powers[base] for base in front})).formula

@@ -23,7 +23,9 @@ from bayes_sym.numeric.export import from_sympy, to_sympy
 
 SECONDS = 2.0
 TRIALS = 4
-_VALUES = [fmpq(*pair) for pair in ((1, 3), (3, 5), (5, 4), (7, 3), (1, 1), (2, 1), (3, 1), (5, 1), (-2, 3), (-7, 4))]
+_VALUES = [
+    fmpq(*pair) for pair in ((1, 3), (3, 5), (5, 4), (7, 3), (1, 1), (2, 1), (3, 1), (5, 1), (-2, 3), (-7, 4))
+]
 
 
 def is_searchable(left: Expr) -> bool:
@@ -37,7 +39,11 @@ def by_search(piece: Piece) -> Expr | None:
     if not piece.over.searching or not is_searchable(left):
         return None
     # What is free of the variable and not plain arithmetic goes in as one symbol.
-    blocks = [p for p in walk(left) if isinstance(p, nodes.Node) and p is not left and free(p) and left.index not in free(p)]
+    blocks = [
+        p
+        for p in walk(left)
+        if isinstance(p, nodes.Node) and p is not left and free(p) and left.index not in free(p)
+    ]
     symbols = {block: Symbol(f"block {place}") for place, block in enumerate(sorted(set(blocks), key=order))}
     facts = piece.over.facts
     known = [substitute(condition, symbols) for condition in facts.conditions]
@@ -57,7 +63,11 @@ def _searched(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
 
 
 def _search(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
-    facts = Facts(known).with_(nodes.Less(left.plate.low, left.index)) if left.plate.low.is_finite else Facts(known)
+    facts = (
+        Facts(known).with_(nodes.Less(left.plate.low, left.index))
+        if left.plate.low.is_finite
+        else Facts(known)
+    )
     symbols = free(left) | {left.index}
     typed = {
         to_sympy(s): sympy.Dummy(real=True, positive=(facts.positive(s) and s != left.index) or None)
@@ -66,7 +76,11 @@ def _search(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
     body, index, low, high = (sympy.S(to_sympy(part)).xreplace(typed) for part in left.args)
     found = (sympy.summation if isinstance(left, nodes.Sum) else sympy.integrate)(body, (index, low, high))
     value = from_sympy(found.xreplace({new: old for old, new in typed.items()}), symbols)
-    return None if value is None or contains(value, nodes.Binder) or found.has(sympy.I, sympy.oo, sympy.nan) else value
+    return (
+        None
+        if value is None or contains(value, nodes.Binder) or found.has(sympy.I, sympy.oo, sympy.nan)
+        else value
+    )
 
 
 def _points(symbols: list[Symbol], known: tuple[Expr, ...]) -> Iterator[dict[Symbol, Any]]:

@@ -38,7 +38,10 @@ def changed(piece: Piece) -> Iterator[tuple[Expr, Over]]:
         if piece.over.discrete:
             yield Cases(Whole(u), Cases(between(low, u, high), body)), replace(piece.over, variable=u)
         else:
-            yield Cases(between(low, u, high, Less), side * derivative(inverse, u) * body), replace(piece.over, variable=u)
+            yield (
+                Cases(between(low, u, high, Less), side * derivative(inverse, u) * body),
+                replace(piece.over, variable=u),
+            )
 
 
 def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
@@ -54,7 +57,9 @@ def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
         yield from affine(piece.low, S.One) if not piece.low.is_infinite else ()
         return
     bases = {base: polynomial(base, variable, facts) or () for base in piece.kernel.powers}
-    roots = [simplify(-line[0] / line[1]) for base, line in bases.items() if len(line) == 2 and facts.sign(base)]
+    roots = [
+        simplify(-line[0] / line[1]) for base, line in bases.items() if len(line) == 2 and facts.sign(base)
+    ]
     roots += [end for end in ends if len(roots) == 1 and not end.is_infinite and end not in roots]
     for root, other in permutations(roots, 2):  # one root to 0 and the other to 1 or -1, for a Beta kernel
         if (side := facts.sign(variable - root)) and (towards := facts.sign(other - root)):
@@ -68,16 +73,25 @@ def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
     for part in parts:
         line = polynomial(part.args[0], variable, facts) if isinstance(part, exp) else None
         if line and len(line) == 2 and (side := facts.sign(line[1])):
-            low, high = (S.Zero if side * end == -oo else oo if end.is_infinite else exponential(line[1] * end) for end in ends)
+            low, high = (
+                S.Zero if side * end == -oo else oo if end.is_infinite else exponential(line[1] * end)
+                for end in ends
+            )
             yield Change(log(u) / line[1], side, (low, high))
     if not facts.positive(variable):
         return
     if log(variable) in parts:
-        low, high = (-oo if end == 0 else end if end.is_infinite else canonical(log(end), facts) for end in ends)
+        low, high = (
+            -oo if end == 0 else end if end.is_infinite else canonical(log(end), facts) for end in ends
+        )
         yield Change(exponential(u), 1, (low, high))
     inside = [piece.kernel.exponent, *(base for base in bases if base.is_Add)]
     powers = (statistic.as_base_exp() for part in inside for statistic in collect(part, variable, facts))
     for power in dict.fromkeys(power for base, power in powers if base == variable and power != 1):
         if variable not in free(power) and (side := facts.sign(power)):
             limits = {S.Zero: (S.Zero, oo)[side < 0], oo: (oo, S.Zero)[side < 0]}
-            yield Change(u ** (1 / power), side, (limits.get(ends[0], ends[0] ** power), limits.get(ends[1], ends[1] ** power)))
+            yield Change(
+                u ** (1 / power),
+                side,
+                (limits.get(ends[0], ends[0] ** power), limits.get(ends[1], ends[1] ** power)),
+            )

@@ -1,0 +1,107 @@
+"""A factor of the joint density, with the name that a book would give it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sympy import Dummy, Expr, Mul, S, Symbol
+
+from bayes_sym.algebra.logic import conjunction, disjunction, for_all
+from bayes_sym.algebra.nodes import FALSE, TRUE, Array, Cases, Condition, Indicator, Plate, Product
+from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.families.family import Distribution, Tabulated
+from bayes_sym.inference.request import owner
+
+
+class Entangled(Exception):
+    """The members of a plate cannot be taken one at a time."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """`p(subjects | given)`, times the expectation of its weight. In plates, that of one member."""
+
+    density: Expr
+    plates: tuple[Plate, ...] = ()
+    subjects: tuple[Expr, ...] = ()
+    given: tuple[Expr, ...] = ()
+    heads: tuple[Symbol, ...] = ()
+    """The unobserved variables over which it is known to total 1. A likelihood has none."""
+    proper: bool = True
+    """False if a `Kernel` or an unbounded weight went into it, so that its integrals may diverge."""
+    weight: Expr = S.One
+    definition: Expr | None = None
+    """For a `let` variable, what its subject equals."""
+
+    @cached_property
+    def whole(self) -> Expr:
+        product = self.density
+        for plate in reversed(self.plates):
+            product = Product(product, *plate)
+        return product
+
+    @cached_property
+    def scope(self) -> frozenset[Symbol]:
+        """A flat prior holds its variable too, though its formula does not."""
+        return free(self.whole).union(owner(s) for s in self.subjects if not isinstance(s, Condition))
+
+    def renamed(self, values: Mapping[Expr, Expr]) -> Factor:
+        def each(exprs: Iterable[Expr]) -> tuple[Expr, ...]:
+            return tuple(substitute(expr, values) for expr in exprs)
+
+        return replace(
+            self,
+            density=substitute(self.density, values),
+            plates=tuple(Plate(*each(plate)) for plate in self.plates),
+            subjects=each(self.subjects),
+            given=each(self.given),
+            definition=None if self.definition is None else substitute(self.definition, values),
+        )
+
+
+def merged(
+    factors: Sequence[Factor], without: Symbol, density: Expr, plates: tuple[Plate, ...] = ()
+) -> Factor:
+    """What is left of some factors when a variable is integrated out of their product."""
+    subjects = dict.fromkeys(s for factor in factors for s in factor.subjects if owner(s) != without)
+    named = {without, *subjects, *map(owner, subjects)}
+    given = dict.fromkeys(
+        g for factor in factors for g in factor.given if g not in named and owner(g) != without
+    )
+    heads = [head for factor in factors for head in factor.heads if head != without]
+    return Factor(
+        density,
+        plates,
+        tuple(subjects),
+        tuple(given),
+        tuple(heads) if all(factor.heads for factor in factors) else (),
+        all(factor.proper for factor in factors),
+        Mul(*(factor.weight for factor in factors)),
+    )
+
+
+def stand_in(symbol: Symbol, depth: int = 0) -> Symbol:
+    """A new symbol of the same name and shape."""
+    if isinstance(symbol, Array):
+        return Array(f"{symbol.name}'{Dummy().dummy_index}", *symbol.shape, depth, symbol.symmetric)
+    return Dummy(symbol.name)
+
+
+def possible(density: Expr) -> Expr:
+    """A condition without which it is 0."""
+    match density:
+        case Distribution():
+            return density.fill(density.family.support)
+        case Tabulated():
+            return possible(density.definition)
+        case Indicator():
+            return density.args[0]
+        case Product():
+            return for_all(possible(density.body), density.plate)
+        case Cases():
+            return disjunction(*(conjunction(guard, possible(value)) for guard, value in density.pieces))
+    if density.is_Add or density.is_Mul:
+        return (disjunction if density.is_Add else conjunction)(*map(possible, density.args))
+    return FALSE if density == 0 else TRUE

@@ -1,0 +1,141 @@
+"""From the eliminations to the answer."""
+
+from __future__ import annotations
+
+from sympy import Expr, Mul, S
+
+from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.nodes import Array, Cases, Delta, Element, Indicator, Integral, Product, shape
+from bayes_sym.algebra.statistics import collect, inner
+from bayes_sym.algebra.terms import Term, single
+from bayes_sym.algebra.tidy import formula, tidy
+from bayes_sym.algebra.traversal import contains, free, size, unfold
+from bayes_sym.algebra.words import spell
+from bayes_sym.families.family import Distribution, Tabulated
+from bayes_sym.inference.integration import Divergent
+from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.steps import Derivation
+from bayes_sym.inference.symbolic import start
+from bayes_sym.inference.symbolic.elimination import as_family
+from bayes_sym.inference.symbolic.explanation import Ratio, Work, explain
+from bayes_sym.inference.symbolic.factors import Entangled, Factor
+from bayes_sym.inference.symbolic.members import restored
+from bayes_sym.inference.symbolic.network import Network, impossible
+from bayes_sym.inference.symbolic.strategy import Strategy
+from bayes_sym.inference.unrolling import restated
+from bayes_sym.numeric.binding import bind
+from bayes_sym.syntax.source import BayesSymError
+
+LONG = 30
+"""A normaliser beyond this size gets a name."""
+
+
+def posterior(request: Request) -> Derivation:
+    network = start.network(request)
+    strategy = Strategy(network)
+    try:
+        ratio = None if strategy.take_evidence() else _normaliser(strategy)
+    except Divergent:
+        hint = "use a proper prior, or give more data"
+        subject = "posterior" if request.evidence else "distribution"
+        raise BayesSymError(f"the {subject} is improper: it has no finite integral", hint=hint) from None
+    conditioning, strategy.done = strategy.done, []
+    *targets, weight = network.wanted
+    if any(isinstance(target, Element) for target in targets):
+        raise Entangled
+    probe = None if weight.is_commutative else Array("probe", *shape(weight))
+    network.wanted = targets
+    network.factors += _weights(weight if probe is None else inner(probe, weight), network)
+    try:
+        strategy.integrate_out(set(targets))
+    except Divergent:
+        hint = "ask for the median, or an interval"
+        raise BayesSymError("this expectation does not exist: its integral diverges", hint=hint) from None
+    value = _product(network, targets, ratio)
+    if probe is not None:
+        found = collect(value, probe, network.known)
+        if found.keys() - {probe}:
+            raise BayesSymError(
+                "no closed form was found for this expectation", hint="ask for one entry of it"
+            )
+        value = tidy(found.get(probe, spell({}, probe.shape)), network.known)
+    if not free(value):
+        value = bind(unfold(value), {})
+    work = Work(request, network, conditioning, ratio, strategy.done, value)
+    derivation = Derivation(
+        value, lambda: explain(work), conjuncts(*network.needs), conjuncts(*network.presumes)
+    )
+    return (
+        restated(derivation, lambda expr: restored(expr, network.aliases)) if network.aliases else derivation
+    )
+
+
+def _weights(weight: Expr, network: Network) -> list[Factor]:
+    """Each factor by itself, so that a mean of 0 cannot hide that another has none."""
+    parts = Mul.make_args(weight) if weight != 1 else ()
+    return [
+        Factor(
+            part,
+            given=tuple(start.mentions(part, network.latents)),
+            proper=isinstance(part, Indicator),
+            weight=part,
+        )
+        for part in parts
+    ]
+
+
+def _normaliser(strategy: Strategy) -> Ratio:
+    """The total of all the factors. What the numerator does not need either is integrated out once, for both."""
+    network = strategy.network
+    informed = frozenset().union(*(factor.scope for factor in network.factors if not factor.heads))
+    spare = {
+        s for s in informed & network.latents.keys() if s not in network.needed and not network.descendants(s)
+    }
+    strategy.integrate_out(network.latents.keys() - spare)
+    below = Strategy(network.fork())
+    below.network.drop_barren()
+    factors = list(below.network.factors)
+    below.integrate_out(set())
+    network.learn(below.network.needs)
+    total = formula(Mul(*(factor.whole for factor in below.network.factors)), network.known, network.known)
+    if total == 0:
+        raise impossible()
+    term = single(total, network.known)
+    network.learn(term.conditions, network.presumes)
+    long = {
+        base: power
+        for base, power in term.powers.items()
+        if size(base) > LONG and (base.is_Add or isinstance(base, Integral))
+    }
+    if long and free(normaliser := Term(powers=long).formula):
+        term = term / Term(powers=long) * Term(powers={network.names.name("Z", normaliser, accent=""): S.One})
+    return Ratio(factors, below.done, term.formula)
+
+
+def _is_book_form(density: Expr, targets: list[Expr]) -> bool:
+    """A family's density, or a mixture, a product or cases of them: it reads best as it stands."""
+    if isinstance(density, (Distribution, Tabulated)):
+        return owner(density.point) in targets
+    if isinstance(density, Product):
+        return _is_book_form(density.body, targets)
+    parts = density.args[1::2] if isinstance(density, Cases) else density.args
+    held = [part for part in parts if free(part).intersection(targets)]
+    return (
+        (density.is_Add or density.is_Mul or isinstance(density, Cases))
+        and bool(held)
+        and all(_is_book_form(part, targets) for part in held)
+    )
+
+
+def _product(network: Network, targets: list[Expr], ratio: Ratio | None) -> Expr:
+    value = Mul(*(factor.whole for factor in network.factors))
+    if ratio is None and all(factor.heads for factor in network.factors) and _is_book_form(value, targets):
+        return value
+    value = formula(value / (ratio.total if ratio else 1), network.facts(), network.known, frozenset(targets))
+    if contains(value, Delta):
+        hint = "ask for the probability of an event, or for an expectation"
+        raise BayesSymError("there is no density here: a single value has positive probability", hint=hint)
+    is_density = len(targets) == 1 and all(factor.weight == 1 for factor in network.factors)
+    if is_density and not (variable := network.latents[targets[0]]).plates:
+        return as_family(value, variable, network.facts(variable.symbol), ()) or value
+    return value

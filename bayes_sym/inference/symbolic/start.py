@@ -1,0 +1,151 @@
+"""From a request to its network: the model's factors, with the evidence in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from sympy import Dummy, Expr, S, Symbol
+
+from bayes_sym.algebra.facts import Facts, gap
+from bayes_sym.algebra.logic import conjuncts, for_all
+from bayes_sym.algebra.nodes import AtMost, Binder, Delta, Element, Equal, ForAll, Indicator, Plate, Slice
+from bayes_sym.algebra.traversal import free, rewrite, substitute
+from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.symbolic.factors import Entangled, Factor, possible
+from bayes_sym.inference.symbolic.members import separate_members
+from bayes_sym.inference.symbolic.naming import Names
+from bayes_sym.inference.symbolic.network import Network, impossible
+from bayes_sym.model import domains
+from bayes_sym.model.graph import Variable
+from bayes_sym.model.unroll import chained
+
+
+def is_scalar(subject: Expr, value: object, request: Request) -> bool:
+    """Whether a given value goes in at the start. Lists go in at the end, as sums."""
+    variable = request.graph.variables[owner(subject)]
+    is_many = any(isinstance(i, Slice) for i in subject.args) or (variable.plates and subject.is_Symbol)
+    return isinstance(value, Expr) and value != subject and subject.is_commutative and not is_many
+
+
+def network(request: Request) -> Network:
+    graph, relevant = request.graph, request.relevant
+    if not chained(graph).isdisjoint(variable.symbol for variable in relevant):
+        raise Entangled
+    named = set(map(owner, (*request.targets, *request.given)))
+    lets = {v.symbol: v for v in relevant if v.definition is not None and v.symbol not in named}
+    latents = {v.symbol: v for v in relevant if v.symbol not in lets}
+    sizes = (for_all(AtMost(S.One, p.size), *v.plates[:i]) for v in relevant for i, p in enumerate(v.plates))
+    known = Facts([*graph.conditions, *filter(free, sizes)])
+    supports = [_inlined(c, lets) for v in latents.values() for c in conjuncts(domains.almost_surely(v))]
+    result = Network([], latents, known, supports, Names(graph), set(latents))
+    for variable in [*latents.values()]:
+        if variable.definition is not None:
+            _define(result, variable, _inlined(variable.definition, lets))
+        elif variable.symbol == (variable.jointly or (variable.symbol,))[0]:
+            result.factors.append(_drawn(variable, _inlined(variable.density, lets), latents))
+    for event in conjuncts(_inlined(request.event, lets)):
+        result.factors.append(_event(event, result))
+    subjects = [_entry_as_variable(result, subject) for subject in (*request.given, *request.targets)]
+    result.wanted = [*subjects, _inlined(request.weight, lets)]
+    separate_members(result)
+    given, result.wanted = result.wanted[: len(request.given)], result.wanted[len(request.given) :]
+    for own, (subject, value) in zip(given, request.given.items(), strict=True):
+        if isinstance(own, Element):
+            raise Entangled
+        _observe(result, own, value if is_scalar(subject, value, request) else own)
+    return result
+
+
+def _inlined(expr: Expr, lets: Mapping[Symbol, Variable]) -> Expr:
+    def rule(part: Expr) -> Expr:
+        variable = lets.get(owner(part))
+        if variable is None or isinstance(part, Element) != bool(variable.plates):
+            return part
+        places = zip((plate.variable for plate in variable.plates), part.args[1:], strict=False)
+        return substitute(_inlined(variable.definition, lets), dict(places))
+
+    return expr if lets.keys().isdisjoint(free(expr)) else rewrite(expr, rule)
+
+
+def mentions(
+    expr: Expr, latents: Mapping[Symbol, Variable], bound: frozenset[Expr] = frozenset()
+) -> Iterator[Expr]:
+    """The variables in a formula: `theta[j]` for that member, and `mu` for `mu[z[n]]`."""
+    variable = latents.get(owner(expr))
+    if variable is not None:
+        indices = frozenset().union(*map(free, expr.args[1:]))
+        is_member = variable.plates and bound.isdisjoint(indices) and indices.isdisjoint(latents)
+        yield Element(*expr.args[: len(variable.plates) + 1]) if is_member and expr.args else variable.symbol
+    if not latents.keys().isdisjoint(free(expr)):
+        for part in expr.args[variable is not None :]:
+            yield from mentions(part, latents, bound | {expr.index} if isinstance(expr, Binder) else bound)
+
+
+def _drawn(variable: Variable, density: Expr, latents: Mapping[Symbol, Variable]) -> Factor:
+    heads = variable.jointly or (variable.symbol,)
+    given = dict.fromkeys(part for part in mentions(density, latents) if owner(part) not in heads)
+    subjects = tuple(substitute(variable.member, {variable.symbol: head}) for head in heads)
+    return Factor(density, variable.plates, subjects, tuple(given), heads * variable.proper, variable.proper)
+
+
+def _is_discrete(expr: Expr, network: Network) -> bool:
+    parents = (network.latents[symbol] for symbol in free(expr) & network.latents.keys())
+    return all(parent.discrete for parent in parents) or network.facts().whole(expr)
+
+
+def _define(network: Network, variable: Variable, definition: Expr) -> None:
+    discrete = _is_discrete(definition, network)
+    point = variable.member
+    density = Indicator(Equal(point, definition)) if discrete else Delta(point - definition)
+    network.latents[variable.symbol] = replace(variable, discrete=discrete)
+    network.factors.append(replace(_drawn(variable, density, network.latents), definition=definition))
+
+
+def _entry_as_variable(network: Network, subject: Expr) -> Expr:
+    """An entry of a vector is a function of it, like a `let`."""
+    if not isinstance(subject, Element) or len(subject.indices) <= len(network.latents[subject.base].plates):
+        return subject
+    symbol = Dummy(subject.base.name)
+    network.aliases[symbol] = subject
+    network.random.add(symbol)
+    _define(network, Variable(symbol, (subject.base,), definition=subject), subject)
+    return symbol
+
+
+def _event(event: Expr, network: Network) -> Factor:
+    """To be told that two continuous quantities are equal is to observe their difference."""
+    plates: list[Plate] = []
+    while isinstance(event, ForAll):
+        plates.append(event.plate)
+        event = event.body
+    is_exact = isinstance(event, Equal) and not all(_is_discrete(side, network) for side in event.args)
+    given = tuple(dict.fromkeys(mentions(event, network.latents)))
+    return Factor(Delta(gap(event)) if is_exact else Indicator(event), tuple(plates), (event,), given)
+
+
+def _observe(network: Network, symbol: Symbol, value: Expr) -> None:
+    del network.latents[symbol]
+    network.random.remove(symbol)
+    values = {} if value == symbol else {symbol: value}
+
+    def shown(items: tuple[Expr, ...]) -> tuple[Expr, ...]:
+        return tuple(Equal(symbol, value) if item in values else item for item in items)
+
+    def seen(factor: Factor) -> Factor:
+        density = substitute(factor.density, values)
+        if values and not network.known.allows([possible(density)]):
+            raise impossible(f"{network.aliases.get(symbol, symbol)} cannot be {value}")
+        own = replace(factor.renamed(values), subjects=shown(factor.subjects), given=shown(factor.given))
+        return replace(own, heads=() if symbol in factor.heads else factor.heads)
+
+    network.factors = [seen(factor) if symbol in factor.scope else factor for factor in network.factors]
+    network.wanted = [substitute(part, values) for part in network.wanted]
+    # An observed value may lie on the edge of its support, which the open bounds leave out.
+    supports, network.supports = [c for c in network.supports if not values.keys() & free(c)], []
+    network.learn(supports)
+    for factor in network.factors if values else ():
+        network.learn(
+            conjuncts(possible(factor.whole)) if Equal(symbol, value) in factor.subjects else (),
+            network.presumes,
+        )

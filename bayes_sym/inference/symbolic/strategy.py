@@ -1,0 +1,135 @@
+"""The order of elimination: first take in the evidence by Bayes' theorem, then integrate out what is not asked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence, Set
+
+from sympy import Symbol
+
+from bayes_sym.algebra.logic import for_all
+from bayes_sym.inference.symbolic import finite
+from bayes_sym.inference.symbolic.elimination import Elimination, Focus
+from bayes_sym.inference.symbolic.factors import Entangled, Factor
+from bayes_sym.inference.symbolic.members import separate_members
+from bayes_sym.inference.symbolic.network import Network
+from bayes_sym.inference.symbolic.summaries import summarise
+from bayes_sym.model import domains
+from bayes_sym.model.graph import Variable
+
+
+class Strategy:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.done: list[Elimination] = []
+        self._tried: dict[tuple[object, ...], Elimination | None] = {}
+
+    def take_evidence(self) -> bool:
+        """Turn the likelihoods into posteriors. False if some are left, which only a division can normalise."""
+        network = self.network
+        while True:
+            self._tidy()
+            network.drop_constant()
+            if all(factor.heads for factor in network.factors):
+                return True
+            if (step := next(self._conditionings(), None)) is None:
+                return False
+            self._apply(step)
+
+    def integrate_out(self, kept: Set[Symbol]) -> None:
+        """All other latent variables, even if an integral stays."""
+        while True:
+            self._tidy()
+            others = [v for symbol, v in reversed(self.network.latents.items()) if symbol not in kept]
+            if not others:
+                return
+            others.sort(
+                key=lambda v: (bool(self.network.descendants(v.symbol) - kept), not v.plates, _is_bounded(v))
+            )
+            step = next(self._collapses(others), None) or next(self._closed(others), None)
+            if step is None and any(summarise(self.network, variable) for variable in others):
+                continue
+            self._apply(step or self._left_open(others))
+
+    def _tidy(self) -> None:
+        self.network.drop_barren()
+        separate_members(self.network)
+
+    def _apply(self, step: Elimination) -> None:
+        network, variable = self.network, step.focus.variable
+        network.exchange(step.focus.used, filter(None, [step.total, step.conditional]))
+        if step.conditional is None:
+            del network.latents[variable.symbol]
+        network.learn((for_all(need, *variable.plates) for need in step.focus.over.needs), network.needs)
+        network.learn(for_all(condition, *variable.plates) for condition in step.valid)
+        self.done.append(step)
+
+    def _try(self, method: str, variable: Variable, factors: Sequence[Factor]) -> Elimination | None:
+        key = (method, variable.symbol, *factors)
+        if key not in self._tried:
+            try:
+                self._tried[key] = getattr(Focus(self.network, variable, factors), method)()
+            except Entangled:
+                self._tried[key] = None
+        return self._tried[key]
+
+    def _marginal(self, variable: Variable) -> Elimination | None:
+        return self._try("marginal", variable, self.network.holding(variable.symbol))
+
+    def _closed(self, variables: Sequence[Variable]) -> Iterator[Elimination]:
+        return (step for step in map(self._marginal, variables) if step and step.is_closed)
+
+    def _collapses(self, variables: Sequence[Variable]) -> Iterator[Elimination]:
+        """A variable with one child goes first, if that leaves the child a named density."""
+        for variable in variables:
+            factors = self.network.holding(variable.symbol)
+            is_link = len(factors) == 2 and all(
+                len(f.heads) == 1 and len(f.plates) == len(variable.plates) for f in factors
+            )
+            if (
+                is_link
+                and not finite.is_listed(variable)
+                and (step := self._marginal(variable))
+                and step.is_named
+            ):
+                yield step
+
+    def _left_open(self, variables: Sequence[Variable]) -> Elimination:
+        for variable in variables:
+            if self._marginal(variable):
+                return Focus(
+                    self.network, variable, self.network.holding(variable.symbol), searching=True
+                ).marginal()
+        raise Entangled
+
+    def _conditionings(self) -> Iterator[Elimination]:
+        """The steps that bring the evidence nearer, best first."""
+        network, needed = self.network, self.network.needed
+        spare = [variable for symbol, variable in network.latents.items() if symbol not in needed]
+        yield from self._collapses(spare)
+        likelihoods = [factor for factor in network.factors if not factor.heads]
+        informed = frozenset().union(*(factor.scope for factor in likelihoods))
+        ranked = sorted(
+            (variable for symbol, variable in network.latents.items() if symbol in informed),
+            key=lambda v: (v.discrete, v.symbol in needed, not v.plates, _is_bounded(v)),
+        )
+        ready = []
+        for variable in ranked:
+            holding, below = network.holding(variable.symbol), network.descendants(variable.symbol)
+            factors = [factor for factor in holding if not factor.heads or variable.symbol in factor.heads]
+            if any(factor.scope & below for factor in factors):
+                continue
+            if below & informed and (variable.discrete or not all(factor.proper for factor in factors)):
+                continue
+            if variable.symbol not in needed and not below:
+                yield from self._closed([variable])
+            elif update := self._try("update", variable, factors):
+                yield update
+            elif variable.plates:
+                ready.append((variable, factors))
+        yield from self._closed([variable for variable in spare if variable.symbol in informed])
+        yield from filter(None, (self._try("divided", *pair) for pair in ready))
+
+
+def _is_bounded(variable: Variable) -> bool:
+    """Locations are taken before scales: given the scale they stay Normal."""
+    return bool(domains.support(variable))

@@ -1,0 +1,2 @@
+def summarise(network, variable):
+    return False
