@@ -6,8 +6,10 @@ That leaves so little to do that planning must be cheap too; a query that deserv
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, reduce
 from itertools import compress, product
+from operator import or_
 from weakref import WeakKeyDictionary
 
 from sympy import Expr, Symbol
@@ -18,7 +20,7 @@ from bayes_sym.model.graph import Graph
 
 MAX_VARIABLES = 2000
 """Each has a field of its own in every row."""
-MAX_BITS = 15
+MAX_BITS = 14
 """In the scope of a product."""
 
 
@@ -27,7 +29,8 @@ class _Node:
         self.counts, self.slot = counts, slot
         self.slots: list[Slot] = [*(parent.slot for parent in parents), slot]
         self.scope = sum(own.field for own in self.slots)
-        self.lineage: frozenset[_Node] = frozenset([self]).union(*(parent.lineage for parent in parents))
+        self.lineage: int = reduce(or_, (parent.lineage for parent in parents), slot.field)
+        """The fields of its ancestors, and its own."""
 
     @cached_property
     def table(self) -> Table:
@@ -51,55 +54,65 @@ def _nodes(graph: Graph) -> dict[Symbol, _Node]:
         for symbol, variable in graph.variables.items():
             if not isinstance(variable.density, Conditional) or len(graph.variables) > MAX_VARIABLES:
                 return {}
-            slot = Slot.beside((1 << taken.bit_length()) - 1, variable.values or ())
+            slot = Slot.beside(taken, variable.values or ())
             nodes[symbol] = _Node(variable.density.counts, slot, [nodes[p] for p in variable.parents])
             taken |= slot.field
         _COMPILED[graph] = nodes
     return nodes
 
 
-def weights(graph: Graph, asked: Symbol, given: dict[Expr, Expr]) -> dict[Expr, int] | None:
+def weights(graph: Graph, asked: Symbol, given: Mapping[Expr, Expr]) -> dict[Expr, int] | None:
     """Whole numbers in proportion to the probabilities of its states."""
     nodes = _nodes(graph)
     if asked not in nodes or asked in given:
         return None
-    target, seen, states = nodes[asked], 0, 0
-    relevant = set(target.lineage)
-    for symbol, value in given.items():
+    target = nodes[asked].slot
+    lineage, seen, states = nodes[asked].lineage, 0, 0
+    for symbol, state in given.items():
         node = nodes[symbol]
-        if (code := node.slot.codes.get(value)) is None:
+        if (code := node.slot.codes.get(state)) is None:
             return None
-        seen, states = seen | node.slot.field, states | code
-        relevant |= node.lineage
-    waiting = sorted(relevant, key=lambda node: node.slot.field)
-    reached, before = target.slot.field, 0
+        lineage, seen, states = lineage | node.lineage, seen | node.slot.field, states | code
+    used = _bearing([node for node in nodes.values() if node.slot.field & lineage], target.field, seen)
+    if (order := _order(used, target.field, seen)) is None:
+        return None
+    tables = [node.cut(seen, states) for node in used]
+    for field in order:
+        bucket = [table for table in tables if table.scope & field]
+        tables = [table for table in tables if not table.scope & field]
+        tables.append(contract(bucket, field))
+    rows = contract(tables).rows
+    return {state: rows.get(code, 0) for state, code in target.codes.items()}
+
+
+def _bearing(nodes: list[_Node], target: int, seen: int) -> list[_Node]:
+    """Those that are linked to the target. Another can only make the evidence impossible, with a zero."""
+    reached, before = target, 0
     while reached != before:
         before = reached
-        for node in waiting:
+        nodes.reverse()
+        for node in nodes:
             if node.scope & reached:
                 reached |= node.scope & ~seen
-        waiting.reverse()
-    # A table that is not linked to the target can only make the evidence impossible, and that takes a zero.
-    used = [node for node in waiting if node.scope & reached or node.counts.share < 1]
-    tables = [node.cut(seen, states) for node in used]
-    gone = seen | target.slot.field
+    return [node for node in nodes if node.scope & reached or node.counts.share < 1]
+
+
+def _order(nodes: list[_Node], target: int, seen: int) -> list[int] | None:
+    """The fields to sum out: always the one with the fewest bits around it."""
     around: dict[int, int] = {}
-    for node in used:
+    for node in nodes:
         for field, _ in node.slots:
-            if not field & gone:
+            if not field & (seen | target):
                 around[field] = around.get(field, 0) | node.scope & ~seen
-    sizes = {field: scope.bit_count() for field, scope in around.items()}
-    while sizes:
-        field = min(sizes, key=sizes.__getitem__)
-        if sizes.pop(field) > MAX_BITS:
+    widths = {field: scope.bit_count() for field, scope in around.items()}
+    order = []
+    while widths:
+        order.append(field := min(widths, key=widths.__getitem__))
+        if widths.pop(field) > MAX_BITS:
             return None
-        table = contract([t for t in tables if t.scope & field], field)
-        tables = [t for t in tables if not t.scope & field]
-        tables.append(table)
-        scope = table.scope
-        for other in sizes:
-            if other & scope:
-                around[other] = own = (around[other] | scope) ^ field
-                sizes[other] = own.bit_count()
-    rows = contract(tables).rows
-    return {value: rows.get(code, 0) for value, code in target.slot.codes.items()}
+        joined = around[field]
+        for other in widths:
+            if other & joined:
+                around[other] = (around[other] | joined) ^ field
+                widths[other] = around[other].bit_count()
+    return order
