@@ -13,6 +13,7 @@ from bayes_sym.model import bif
 from bayes_sym.model.build import build
 from bayes_sym.model.graph import Graph
 from bayes_sym.queries.answer import answer, prepare
+from bayes_sym.queries.plain import plain_answer
 from bayes_sym.render import formats
 from bayes_sym.render.blocks import Picture
 from bayes_sym.render.formula import plain
@@ -74,6 +75,8 @@ class Model:
 
     @within_limits()
     def derive(self, query: str) -> Answer:
+        if self._network is not None and (result := plain_answer(self.graph, query)):
+            return Answer(result)
         (command,) = self.commands("derive", [query])
         if len(command.subjects) > 1:
             raise BayesSymError("expected one query", command.subjects[1].span, "ask for each in turn")

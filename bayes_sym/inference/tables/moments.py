@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from sympy import Dummy, Expr, Mul, S
+from sympy import Dummy, Expr, Mul, Pow, S
 
 from bayes_sym.algebra.nodes import AtMost, Cases, Choose, Indicator
 from bayes_sym.algebra.traversal import substitute
@@ -57,5 +57,6 @@ def weigh(network: Network, weight: Expr) -> Iterator[Factor]:
         for counter in counters:
             network.declare(counter, range(power + 1))
         for term, (before, after) in zip(terms, pairwise([S.Zero, *counters, power]), strict=True):
-            share = Choose(after, before) * network.split(term) ** (after - before)
+            spent = Pow(network.split(term), after - before, evaluate=False)
+            share = Mul(Choose(after, before), spent, evaluate=False)
             yield network.tabulate(Cases(AtMost(before, after), share), error, signed=True)

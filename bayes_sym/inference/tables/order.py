@@ -48,7 +48,9 @@ class Plan:
     memory: float = 0
 
     def count(self, rows: float, length: float) -> None:
-        self.products += rows
+        self.products += rows * (
+            1 if self.nested else 1 + length / ROW_BYTES
+        )  # long numbers count as several
         self.rows = max(self.rows, rows)
         self.memory = max(self.memory, rows * (ROW_BYTES + length))
 
