@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayes_sym.api.answer import Answer
 from bayes_sym.api.files import save
 from bayes_sym.api.limits import within_limits
+from bayes_sym.inference.request import owner
 from bayes_sym.model import bif
 from bayes_sym.model.build import build
 from bayes_sym.model.graph import Graph
+from bayes_sym.model.usage import split_target
 from bayes_sym.queries.answer import answer, prepare
 from bayes_sym.queries.plain import plain_answer
 from bayes_sym.render import formats
 from bayes_sym.render.blocks import Picture
 from bayes_sym.render.formula import plain
 from bayes_sym.render.report import Options, Report
-from bayes_sym.syntax.names import normalise
 from bayes_sym.syntax.parser import parse_model, parse_query
 from bayes_sym.syntax.source import BayesSymError, Source
 from bayes_sym.syntax.tree import Command, Let, Tree
@@ -26,16 +28,21 @@ from bayes_sym.syntax.tree import Command, Let, Tree
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from bayes_sym.model.data import Data
     from bayes_sym.verify.claim import Claim
 
-Data = Mapping[str, Any] | str | Path
+Given = Mapping[str, Any] | str | Path
 """Values by name (a dict or a pandas DataFrame), or the path of a CSV file."""
 
 
 class Model:
     @within_limits()
-    def __init__(self, source: Source, data: Data | None = None, settings: Sequence[Let] = ()) -> None:
-        self.source, self._settings, self._data = source, tuple(settings), _read(data)
+    def __init__(self, source: Source, data: Given | None = None, settings: Sequence[Let] = ()) -> None:
+        self.source, self._settings, self._data = (
+            source,
+            tuple(settings),
+            None if data is None else _read(data),
+        )
         self._network: Graph | None = None
         self._statements: Sequence[Tree] = []
         if source.name.lower().endswith(".bif"):
@@ -45,11 +52,11 @@ class Model:
         self.graph = self._build(())
 
     @classmethod
-    def parse(cls, text: str, data: Data | None = None) -> Model:
+    def parse(cls, text: str, data: Given | None = None) -> Model:
         return cls(Source("<model>", text), data)
 
     @classmethod
-    def load(cls, path: str | Path, data: Data | None = None) -> Model:
+    def load(cls, path: str | Path, data: Given | None = None) -> Model:
         """A `.bayes` file or a `.bif` network."""
         return cls(Source.read(path), data)
 
@@ -57,8 +64,10 @@ class Model:
         """A later setting of a name replaces an earlier one."""
         chosen = tuple({setting.target: setting for setting in (*self._settings, *settings)}.values())
         if self._network is not None:
-            return bif.observe(self._network, chosen) if chosen else self._network
-        return prepare(build(self._statements, chosen, self._data))
+            graph = bif.observe(self._network, chosen) if chosen else self._network
+        else:
+            graph = prepare(build(self._statements, chosen))
+        return graph if self._data is None else _with_data(graph, self._data, chosen)
 
     def graph_with(self, settings: Sequence[Let]) -> Graph:
         """The graph for a query that has values of its own."""
@@ -159,9 +168,15 @@ class Model:
         return self.render("latex", [], standalone=False)
 
 
-def _read(data: Data | None) -> Any:
-    if isinstance(data, (str, Path)):
-        from bayes_sym.model.data import read_data
+def _read(data: Given) -> Data:
+    from bayes_sym.model.data import read_data
 
-        return read_data(data)
-    return {} if data is None else {normalise(str(name)): values for name, values in data.items()}
+    return read_data(data)
+
+
+def _with_data(graph: Graph, data: Data, settings: Sequence[Let]) -> Graph:
+    """Data replace the values in the model's text, but not those of `--set` or `with`."""
+    names = {split_target(setting.target)[0].text for setting in settings}
+    kept = {key: value for key, value in graph.observed.items() if owner(key).name in names}
+    graph = data.given_to(graph)
+    return replace(graph, observed={**graph.observed, **kept})

@@ -25,16 +25,14 @@ from bayes_sym.syntax.source import BayesSymError, Span, did_you_mean, located
 from bayes_sym.syntax.tree import Tree
 
 
-def build(
-    statements: Sequence[Tree], settings: Sequence[tree.Let] = (), data: Mapping[str, Any] | None = None
-) -> Graph:
-    """Settings take the place of the file's own `let`s for the same names. Data are values by name."""
+def build(statements: Sequence[Tree], settings: Sequence[tree.Let] = ()) -> Graph:
+    """Settings take the place of the file's own `let`s for the same names."""
     replaced = [setting.target for setting in settings]
     kept = [s for s in statements if not (isinstance(s, tree.Let) and s.target in replaced)]
     scope = Scope([*kept, *settings])
     for name, lets in scope.usage.lets.items():
         _check_let(name, lets, scope, statements, lets[-1] in settings)
-    return _Builder(scope, kept).graph(data or {})
+    return _Builder(scope, kept).graph()
 
 
 def _check_let(
@@ -70,7 +68,7 @@ class _Builder:
         self.values: dict[Symbol, Sequence[Expr]] = {}
         self.conditions: dict[Expr, None] = {}
 
-    def graph(self, data: Mapping[str, Any]) -> Graph:
+    def graph(self) -> Graph:
         scope = self.scope
         drafts = self.drafts = {symbol: self._draft(symbol, name) for symbol, name in self.symbols.items()}
         self._sizes(drafts)
@@ -85,15 +83,6 @@ class _Builder:
                     scope.lowering().value(let.target) if isinstance(let.target, tree.Index) else scope[name]
                 )
                 observed[subject] = scope.nested(let.value, subject)
-        for name, value in data.items():
-            if name not in names or not names[name].is_Symbol:
-                problem = (
-                    f"{name} has a value in the model already"
-                    if name in names
-                    else f"the model has no name {name}"
-                )
-                raise BayesSymError(problem, hint=did_you_mean(name, names.keys() - {name}))
-            observed[names[name]] = value
         return Graph(
             self.variables,
             names,

@@ -86,6 +86,14 @@ def test_data_from_python(make):
     assert model.derive("E[mu | x] with m = 0, lambda = 1/2, lambda_mu = 1").fraction == Fraction(13, 10)
 
 
+def test_data_replace_the_models_values_and_give_way_to_those_of_a_query():
+    model = Model.parse(
+        "r ~ Gamma(2, rate=1)\nk[n] ~ Poisson(r) for n in 1..N\nlet k = [9]", {"k": [3, 0, 4]}
+    )
+    assert model.derive("E[r | k]").fraction == Fraction(9, 4)
+    assert model.derive("E[r | k] with k = [1, 1]").fraction == Fraction(4, 3)
+
+
 def test_values_after_with_last_for_one_query():
     model = Model.parse(NORMAL + "let m = 1\nderive E[mu] with m = 2\nderive E[mu]")
     assert [answer.expr for answer in model.answers()] == [2, 1]

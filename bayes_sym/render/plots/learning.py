@@ -82,7 +82,7 @@ def _plate(plot: Plot, graph: Graph) -> Expr:
 def _draws(distribution: Tree, count: int, generator: random.Random) -> Sequence[Any]:
     """By inverting the distribution function, so that any family or density will do."""
     span = distribution.span
-    (variable,) = build([Draw(span, (Name(span, "x"),), (), distribution, ())], (), {}).variables.values()
+    (variable,) = build([Draw(span, (Name(span, "x"),), (), distribution, ())]).variables.values()
     require_values(variable.density, [variable.symbol])
     if table := outcomes(variable.density):
         weights = [floats(mass, [])() for mass in table.values.values()]
