@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -54,7 +56,20 @@ def check_source(source: Source, graph: Graph | None, load: Loader) -> Iterator[
         rules = [*rules[-MAX_EARLIER:], *(rule for statement in own for rule in rules_of(statement))]
         model = _named_model(section.model, Path(source.name), load) if section.model else graph
         if any(statement.signs or statement.formula.fault for statement in own):
-            yield from Judge(own, rules, model).claims(document.silenced)
+            with _collector_paused():
+                claims = list(Judge(own, rules, model).claims(document.silenced))
+            yield from claims
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Judging makes many objects that live as long as the section, and Python would scan them again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(max(thresholds[0], 200_000) if thresholds[0] else 0)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _named_model(name: Span, document: Path, load: Loader) -> Graph | None:

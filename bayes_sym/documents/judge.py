@@ -24,7 +24,8 @@ from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, ment
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Tree
 from bayes_sym.verify.claim import Claim, Finding
-from bayes_sym.verify.worlds import Clock, OutOfTime
+from bayes_sym.verify.trial import Bench
+from bayes_sym.verify.worlds import OutOfTime
 
 SECONDS = 1.0
 """Of CPU time for one link."""
@@ -42,6 +43,7 @@ class Judge:
         context = [*_needed(rules, statements), *statements]
         self.notation = Notation(context)
         self.meaning = Modelled(Shapes(context, self.notation), Memory(rules, self.notation), graph)
+        self.bench = Bench(SECONDS)
         self.stated: list[Expr] = []
         self.constraints: list[tuple[int, frozenset[Expr]]] = []
         self.equation: Search | None = None
@@ -62,6 +64,7 @@ class Judge:
                 )
 
     def _guarded(self, statement: Statement, place: int) -> Finding:
+        self.bench.clock.extend()
         try:
             return self._link(statement, place)
         except OutOfTime:
@@ -115,7 +118,7 @@ class Judge:
         return is_atom(tree)
 
     def _search(self, question: Question) -> Search:
-        return Search(question, self.meaning, self.stated, Clock(SECONDS))
+        return Search(question, self.meaning, self.stated, self.bench)
 
     def _inequality(self, statement: Statement, place: int, sign: str) -> Finding:
         left, right = (
@@ -168,7 +171,6 @@ class Judge:
         here, there = search.question.statement, before.question.statement
         if search.question.sign != "=" or not (here.formula is there.formula or here.formula.display):
             return None
-        before.clock = search.clock
         steps = []
         for given in solutions(before.plain, search.plain):
             steps.append(Step(self._search(replace(search.question, given=given)), []))

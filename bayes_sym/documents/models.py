@@ -46,7 +46,7 @@ class Modelled(Meaning):
             model,
             conditions=model.conditions + own.conditions,
             axes={**own.axes, **model.axes},
-            sizes=own.sizes,
+            alike=own.alike,
         )
 
     def _replaced(self, tree: Tree) -> Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from sympy import Expr, S
@@ -13,7 +13,7 @@ from sympy import Expr, S
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import Applied, Array, Equal, Less
-from bayes_sym.algebra.traversal import contains, free, substitute, walk
+from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, substitute
 from bayes_sym.documents.analysis import RANGE, REAL
 from bayes_sym.documents.conditions import conditions
 from bayes_sym.documents.lowering import ROUNDED, SCALARS, Choices, Doubt, Meant
@@ -25,14 +25,16 @@ from bayes_sym.syntax.latex.trees import mentions
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Tree
 from bayes_sym.verify.decimals import last_digit, rounded
+from bayes_sym.verify.link import Link, parts_of
 from bayes_sym.verify.points import Domain
-from bayes_sym.verify.trial import Link, Test, Trial
-from bayes_sym.verify.worlds import Clock, Joint, Rounded, Tally, World
+from bayes_sym.verify.trial import Bench, Test, Trial
+from bayes_sym.verify.worlds import Joint, Rounded, Tally, World
 
 MAX_OPTIONS = 4
 """Tried for one topic."""
 MAX_ROUNDS = 6
 """Of replacing names by what they stand for."""
+RESTARTS = 6
 _INTEGRALS = (nodes.Integral, Tally)
 MERGED = Doubt("unnamed sizes are the same", 3)
 
@@ -101,7 +103,7 @@ class Reading:
 
     @cached_property
     def sizes(self) -> set[Expr]:
-        arrays = (own for side in (self.link.left, self.link.right) for own in _arrays(side))
+        arrays = self.link.parts((Array, nodes.Identity, nodes.Zeros))
         return {symbol for own in arrays for side in own.shape for symbol in free(side)}
 
     @cached_property
@@ -130,8 +132,9 @@ class Reading:
         stated = [c for c in self.search.stated if free(c) <= link.symbols]
         if self.choices.get(SCALARS):
             own += tuple(Equal(symbol, S.One) for symbol in link.symbols if symbol.name in SIZES - {"m", "k"})
-        merge = self.merges[self.choices[MERGED] - 1 :][:1] if MERGED in self.choices else ()
-        return meaning.domain(Domain((*own, *stated), meaning.axes, sizes=tuple(merge), signed=False))
+        alike = self.merges[self.choices[MERGED] - 1 :][:1] if MERGED in self.choices else ()
+        domain = Domain((*own, *stated), meaning.axes, {}, frozenset().union(*alike), False, RESTARTS)
+        return meaning.domain(domain)
 
     @property
     def facts(self) -> Facts:
@@ -150,7 +153,7 @@ class Reading:
         return bool(self.choices.get(REAL))
 
     def trial(self, independent: bool = False) -> Trial:
-        return Trial(self.link, self.domain, self.search.clock, World(not self.is_real, independent))
+        return Trial(self.link, self.domain, self.search.bench, World(not self.is_real, independent))
 
     @cached_property
     def tried(self) -> tuple[Trial, Test | None]:
@@ -175,8 +178,8 @@ class Reading:
 
 
 class Search:
-    def __init__(self, question: Question, meaning: Modelled, stated: Sequence[Expr], clock: Clock) -> None:
-        self.question, self.meaning, self.stated, self.clock = question, meaning, stated, clock
+    def __init__(self, question: Question, meaning: Modelled, stated: Sequence[Expr], bench: Bench) -> None:
+        self.question, self.meaning, self.stated, self.bench = question, meaning, stated, bench
         counts = map(len, (question.left, question.right, question.variables))
         self.doubts = (*map(Doubt, ("left", "right", "variables"), counts), MERGED)
         self.tried: list[Reading] = []
@@ -189,7 +192,7 @@ class Search:
     def reading(self, choices: Choices) -> Reading:
         key = frozenset(choices.items())
         if key not in self._readings:
-            self.clock.look()
+            self.bench.clock.look()
             self._readings[key] = Reading(self, choices)
         return self._readings[key]
 
@@ -235,16 +238,19 @@ class Search:
     def _open(self, reading: Reading) -> dict[Topic, list[Option]]:
         """The topics that are not yet replaced. A name's value counts only if the chain does without the name."""
         found = {}
-        last = self.question.statement.trees[-1:]
         for topic, choice in reading.met.items():
-            if isinstance(topic, Topic) and choice is None:
-                stays = all(topic in side.met for side in reading.sides) and (
-                    not any(mentions(tree, topic.tree) for tree in reading.trees)
-                    or any(mentions(tree, topic.tree) for tree in last)
-                )
-                if options := [own for own in self.options(topic) if not (stays and own.rule.is_value)]:
+            if isinstance(topic, Topic) and choice is None and (options := self.options(topic)):
+                if any(own.rule.is_value for own in options) and self._stays(topic, reading):
+                    options = [own for own in options if not own.rule.is_value]
+                if options:
                     found[topic] = options
         return found
+
+    def _stays(self, topic: Topic, reading: Reading) -> bool:
+        if not all(topic in side.met for side in reading.sides):
+            return False
+        is_written = any(mentions(tree, topic.tree) for tree in reading.trees)
+        return not is_written or any(mentions(tree, topic.tree) for tree in self.question.statement.result)
 
     def closure(self, reading: Reading, everywhere: bool) -> Iterator[Reading]:
         """Ever more names replaced: all of them, or those that stand on one side only."""
@@ -342,21 +348,15 @@ def _rounded_result(trees: Sequence[Tree], exprs: list[Expr]) -> list[Expr]:
 
 
 def _unknowns(expr: Expr) -> set[Expr]:
-    functions = (
-        own.args[0] if isinstance(own, Joint) else own for own in walk(expr) if isinstance(own, Applied)
-    )
+    functions = (own.args[0] if isinstance(own, Joint) else own for own in parts_of(expr, Applied))
     return {*free(expr), *functions}
 
 
-def _arrays(expr: Expr) -> Iterator[Expr]:
-    return (own for own in walk(expr) if isinstance(own, Array | nodes.Identity | nodes.Zeros))
-
-
 def _has_array_integral(reading: Reading) -> bool:
-    parts = (part for side in (reading.link.left, reading.link.right) for part in walk(side))
-    return any(isinstance(part, _INTEGRALS) and not part.index.is_commutative for part in parts)
+    return any(not part.index.is_commutative for part in reading.link.parts(_INTEGRALS))
 
 
+@lru_cache(CACHE_SIZE)
 def _depth(expr: Expr) -> int:
     """Of integrals and endless sums inside each other."""
     is_slow = isinstance(expr, _INTEGRALS) or (isinstance(expr, nodes.Sum) and expr.plate.high.is_infinite)

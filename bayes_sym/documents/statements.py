@@ -55,6 +55,12 @@ class Statement:
     def line(self) -> int:
         return (self.signs[0].span if self.signs else self.formula.span).line
 
+    @cached_property
+    def result(self) -> tuple[Tree, ...]:
+        """The last side that an equality leads to, if it could be read."""
+        ends = [side for sign, side in zip(self.signs, self.sides[1:], strict=True) if sign.text == "="]
+        return (ends or self.sides)[-1].trees[:1]
+
     @property
     def trees(self) -> list[Tree]:
         return [side.trees[0] for side in self.sides if side.trees]

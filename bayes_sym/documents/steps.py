@@ -238,7 +238,7 @@ class Step:
         except OutOfTime:
             if not self._is_known(reading):
                 raise
-            search.clock.extend()
+            search.bench.clock.extend()
             return None
 
     def _is_telling(self, reading: Reading, repair: Repair) -> bool:

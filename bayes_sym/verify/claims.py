@@ -23,11 +23,12 @@ from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Relation, Tree
 from bayes_sym.verify.claim import Claim, Finding, written
 from bayes_sym.verify.decimals import last_digit, rounded
+from bayes_sym.verify.link import Link
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.proof import proves
 from bayes_sym.verify.repairs import mend
-from bayes_sym.verify.trial import DIGITS, FAILURES, Link, Test, Trial, evidence
-from bayes_sym.verify.worlds import Clock, OutOfTime, World
+from bayes_sym.verify.trial import DIGITS, FAILURES, Bench, Test, Trial, evidence
+from bayes_sym.verify.worlds import OutOfTime, World
 
 SECONDS = 10.0
 """Of CPU time for testing one relation, after its queries are derived."""
@@ -182,18 +183,16 @@ class _Judgement:
 
     def _finding(self, link: Link, domains: Sequence[Domain]) -> Finding:
         """A test comes before a proof, since a false claim can keep algebra busy."""
-        self.clock = Clock(SECONDS)
+        bench = Bench(SECONDS)
         world = World(generic=link.has(Applied))
-        trials = [Trial(link, domain, self.clock, world) for domain in domains]
+        trials = [Trial(link, domain, bench, world) for domain in domains]
         try:
             if link.left != link.right or link.sign != "=":
                 if failure := _failure(trials, 1):
                     return self._refutation(*failure)
             if all(_is_proved(link, Facts(domain.conditions)) for domain in domains):
                 return Finding("proved", "by exact algebra" if link.symbols else "by arithmetic")
-            pieces = (
-                Trial(link, own, self.clock, world) for domain in domains for own in _pieces(link, domain)
-            )
+            pieces = (Trial(link, own, bench, world) for domain in domains for own in _pieces(link, domain))
             if failure := _failure(trials, POINTS) or _failure(pieces, 2):
                 return self._refutation(*failure)
             return _agreement(trials[0])
@@ -212,7 +211,7 @@ class _Judgement:
         if link.has(Applied) and any(calculated):
             return Finding("unchecked", "it sums or integrates a density that has no formula")
         self.failed = trial, test
-        self.clock.extend()
+        trial.clock.extend()
         witness, values = evidence(trial, test, {own: self.show(own) for own in link.symbols})
         if not link.symbols:
             sides = zip((link.left, link.right), values, strict=True)
@@ -223,7 +222,7 @@ class _Judgement:
 
     def _repair(self, trees: Sequence[Tree], sign: str, head: Tree, side: int) -> str | None:
         trial, test = self.failed
-        self.clock.extend(SECONDS_FOR_REPAIR)
+        trial.clock.extend(SECONDS_FOR_REPAIR)
 
         def holds(side: int, tree: Tree) -> bool:
             with suppress(BayesSymError, ZeroDivisionError):

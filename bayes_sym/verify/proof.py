@@ -12,7 +12,7 @@ from bayes_sym.algebra.nodes import Array, Cases
 from bayes_sym.algebra.rational import TooLarge, vanishes
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.traversal import free, rewrite, substitute, unfold
-from bayes_sym.verify.trial import Link
+from bayes_sym.verify.link import Link
 from bayes_sym.verify.worlds import Approach, Blocks, Ones, Rounded, Slope, Solution, Surd, Tally, Total
 
 

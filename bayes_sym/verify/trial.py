@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from random import Random
 from typing import Any
 
 from flint import arb, arb_mat, fmpq
-from sympy import Expr, Symbol
+from sympy import Expr
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.logic import compare
-from bayes_sym.algebra.traversal import contains, free, walk
+from bayes_sym.algebra.traversal import free
 from bayes_sym.numeric.arithmetic import MATRICES, ZERO, dimensions, is_infinite, is_zero
 from bayes_sym.numeric.balls import precision, to_ball
 from bayes_sym.numeric.evaluator import Members
 from bayes_sym.numeric.values import Listing, Value, Values
 from bayes_sym.syntax.source import BayesSymError
+from bayes_sym.verify.link import Link
 from bayes_sym.verify.points import Domain, Sampler
 from bayes_sym.verify.worlds import Approach, Clock, Rounded, Slope, World, WorldEvaluator
 
 DIGITS = 30
 _TOLERANCE = fmpq(1, 10**DIGITS)
 _BITS, _BITS_BY_QUADRATURE, _BITS_FOR_DIFFERENCES = 192, 124, 448
-_SMALL_TRIES = 12
+_SMALL_TRIES = 8
+_KEPT = 6
 _FURTHER_POINTS = {"propto": 1, "const": 1, "affine": 2}
 FAILURES = {
     "=": "the two sides differ",
@@ -35,33 +36,10 @@ FAILURES = {
 
 
 @dataclass(frozen=True)
-class Link:
-    """`left sign right`. The sign is one of `= != < <=`; or `propto` or `const`, for equality up to a factor or a
-    term that is free of the variables; or `affine`, up to both, with a positive factor."""
-
-    left: Expr
-    right: Expr
-    sign: str = "="
-    variables: frozenset[Symbol] = frozenset()
-
-    @property
-    def symbols(self) -> frozenset[Symbol]:
-        return free(self.left) | free(self.right)
-
-    @property
-    def condition(self) -> Expr:
-        return compare(self.sign, self.left, self.right)
-
-    def has(self, kind: type | tuple[type, ...]) -> bool:
-        return contains(self.left, kind) or contains(self.right, kind)
-
-
-@dataclass(frozen=True)
 class Test:
     """A link at one point. For `propto`, `const` and `affine` there are further ones, which differ in the variables."""
 
     holds: bool
-    points: tuple[Values, ...]
     values: tuple[Value, ...]
     """Of the left and the right side, at each point."""
     evaluators: tuple[WorldEvaluator, ...] = field(repr=False)
@@ -71,25 +49,34 @@ class Test:
         return not any(isinstance(value, (arb, arb_mat, tuple)) for value in self.values)
 
 
+class Bench:
+    """Where trials run. They share a clock, and evaluators: one link's right side is the next one's left."""
+
+    def __init__(self, seconds: float) -> None:
+        self.clock = Clock(seconds)
+        self._evaluators: dict[Hashable, deque[WorldEvaluator]] = defaultdict(lambda: deque(maxlen=_KEPT))
+
+    def evaluator(self, point: Values, world: World, seed: int, bits: int) -> WorldEvaluator:
+        kept = self._evaluators[world, seed, bits]
+        for evaluator in kept:
+            if evaluator.admit(point):
+                return evaluator
+        kept.appendleft(WorldEvaluator(self.clock, point, world, seed))
+        return kept[0]
+
+
 class Trial:
-    def __init__(self, link: Link, domain: Domain, clock: Clock, world: World = World()) -> None:  # noqa: B008
-        self.link, self.domain, self.world, self.clock = link, domain, world, clock
-        parts = [part for side in (link.left, link.right) for part in walk(side)]
-        arrays = (part for part in parts if isinstance(part, nodes.Array))
-        self.sampler = Sampler(
-            link.symbols.union(*(free(n) for array in arrays for n in array.shape)), domain, clock
-        )
-        self.is_rounded = any(isinstance(part, Rounded) for part in parts)
+    def __init__(self, link: Link, domain: Domain, bench: Bench, world: World) -> None:
+        self.link, self.domain, self.world, self.bench, self.clock = link, domain, world, bench, bench.clock
+        lengths = (free(length) for array in link.parts(nodes.Array) for length in array.shape)
+        self.sampler = Sampler(link.symbols.union(*lengths), domain, self.clock)
+        self.is_rounded = link.has(Rounded)
         self._done: dict[tuple[int, bool], Test | None] = {}
-        self.is_slow = any(
-            not world.generic
-            if isinstance(part, nodes.Integral)
-            else isinstance(part, nodes.Sum) and is_infinite(part.args[3])
-            for part in parts
-        )
-        differences = any(isinstance(part, (Slope, Approach)) for part in parts)
-        self.bits = _BITS_FOR_DIFFERENCES if differences else _BITS_BY_QUADRATURE if self.is_slow else _BITS
-        self.obstacle = "found no values at which both sides are defined"
+        has_series = any(is_infinite(own.plate.high) for own in link.parts(nodes.Sum))
+        self.is_slow = has_series or (link.has(nodes.Integral) and not world.generic)
+        self.bits = _BITS_BY_QUADRATURE if self.is_slow else _BITS
+        self.bits = _BITS_FOR_DIFFERENCES if link.has((Slope, Approach)) else self.bits
+        self.obstacle, self._has_point = "found no values at which both sides are defined", False
 
     def tests(self, count: int, small: bool = False, first: int = 0) -> Iterator[Test]:
         """Up to `count` tests with a clear result, after the `first`. Where there are none, `obstacle` says why."""
@@ -104,17 +91,17 @@ class Trial:
                 passed += 1
                 if passed > first:
                     yield test
-            if passed >= count or (not passed and not small and seed >= (1 if self.is_slow else 3)):
+            patience = 0 if not self._has_point else 1 if self.is_slow else 3
+            if passed >= count or (not passed and not small and seed >= patience):
                 return
 
     def _test(self, seed: int, small: bool) -> Test | None:
-        random = Random(seed)
-        if (first := self.sampler.draw(random, small)) is None:
+        if (first := self.sampler.draw(seed, small)) is None:
             return None
-        points = [first]
+        points, self._has_point = [first], True
         keep = {symbol: value for symbol, value in first.items() if symbol not in self.link.variables}
         for _ in range(_FURTHER_POINTS.get(self.link.sign, 0)):
-            others = (self.sampler.draw(random, small, keep) for _ in range(6))
+            others = (self.sampler.draw(seed + 100 * turn, small, keep) for turn in range(1, 8))
             moved = next(
                 (other for other in others if other and all(_moved(other, own) for own in points)), None
             )
@@ -122,22 +109,20 @@ class Trial:
                 self.obstacle = "neither side depends on the variable that it is about"
                 return None
             points.append(moved)
-        return self._at(
-            self.link,
-            tuple(points),
-            tuple(WorldEvaluator(self.clock, p, self.world, seed, small) for p in points),
-        )
+        if small:
+            evaluators = (WorldEvaluator(self.clock, own, self.world, seed, notes=True) for own in points)
+        else:
+            evaluators = (self.bench.evaluator(own, self.world, seed, self.bits) for own in points)
+        return self._at(self.link, tuple(evaluators))
 
     def again(self, link: Link, test: Test) -> bool:
         """Whether a link much like this one holds where this one was tested. What they share is not computed twice."""
         self.clock.look()
         with precision(self.bits):
-            result = self._at(link, test.points, test.evaluators)
+            result = self._at(link, test.evaluators)
         return result is not None and result.holds
 
-    def _at(
-        self, link: Link, points: tuple[Values, ...], evaluators: tuple[WorldEvaluator, ...]
-    ) -> Test | None:
+    def _at(self, link: Link, evaluators: tuple[WorldEvaluator, ...]) -> Test | None:
         clock = self.clock
         try:
             values = tuple(evaluate(side) for evaluate in evaluators for side in (link.left, link.right))
@@ -164,7 +149,7 @@ class Trial:
         except BayesSymError as error:
             self.obstacle = error.message
             return None
-        return None if holds is None else Test(holds, points, values, evaluators)
+        return None if holds is None else Test(holds, values, evaluators)
 
     def _equal(self, left: Value, right: Value) -> bool | None:
         """False only for certain; true for balls that overlap and are narrow."""
@@ -224,7 +209,7 @@ def _all(truths: Iterator[bool | None]) -> bool | None:
 
 
 def _moved(point: Values, other: Values) -> bool:
-    return any(spell(value) != spell(other[symbol]) for symbol, value in point.items())
+    return any(value is not other[own] and spell(value) != spell(other[own]) for own, value in point.items())
 
 
 def _length(test: Test) -> int:

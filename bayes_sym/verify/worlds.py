@@ -167,12 +167,22 @@ class WorldEvaluator(Evaluator):
     def __init__(
         self, arithmetic: Balls, values: Values, world: World, seed: int, notes: bool = False
     ) -> None:
-        super().__init__(arithmetic, values)
+        self._point = dict(values)
+        super().__init__(arithmetic, self._point)
         self.world, self.seed, self.notes = world, seed, notes
         self.looked: dict[Expr, set[tuple[int, ...]]] = {}
         """With `notes`, the indices at which each family was looked up."""
         self._slopes = 0
         self._masses: dict[tuple[Any, ...], list[Value]] = {}
+
+    def admit(self, point: Values) -> bool:
+        """Take a point's values in, unless one differs from a value that is here already."""
+        for symbol, value in point.items():
+            own = self._point.get(symbol, value)
+            if own is not value and not (type(own) is fmpq is type(value) and own == value):
+                return False
+        self._point.update(point)
+        return True
 
     def _compile(self, expr: Expr, scope: Scope) -> Thunk:
         match expr:
@@ -316,7 +326,7 @@ class WorldEvaluator(Evaluator):
         if self.world.independent and count > 1:
             return [1 / count]
         is_matrix = isinstance(value, MATRICES)
-        name = measure, str(variable), count, dimensions(value) if is_matrix else None
+        name = measure, _named(variable), count, dimensions(value) if is_matrix else None
         if name not in self._masses:
             others = [fmpq(k + 1) for k in range(int(count.p))] or self._nodes(value)
             weight = ONE if count else _chance(self.seed, "line")
@@ -422,6 +432,12 @@ class WorldEvaluator(Evaluator):
         if isinstance(value, Listing) and len(value.starts) > 2:
             raise Undefined("a plate of matrices stands where one is needed")
         return super()._datum(value)
+
+
+def _named(variable: Value) -> Any:
+    if isinstance(variable, tuple):
+        return tuple(map(_named, variable))
+    return variable.name if isinstance(variable, Label) else str(variable)
 
 
 def _surd(square: arb_mat) -> arb_mat:
