@@ -124,7 +124,7 @@ class Solver:
             )
             condition = outside if side > 0 else inside
         elif side := case.sign(b):
-            condition = Less(*(_short(-c / b, case.known), function)[::side])
+            condition = Less(*(_quotient(-c, b), function)[::side])
         else:
             return And() if case.sign(c) > 0 else Or()
         return condition if function == self.variable else _undone(condition, self.variable, facts)
@@ -221,16 +221,22 @@ def _sized(found: list[Term], signs: Mapping[Expr, int]) -> Iterator[tuple[int, 
 
 
 @lru_cache(CACHE_SIZE)
-def _short(expr: Expr, facts: Facts) -> Expr:
+def _quotient(top: Expr, bottom: Expr) -> Expr:
+    """With its logs apart, so that a threshold reads as a midpoint and a shift."""
+    logs = Add(*(part for part in Add.make_args(top) if part.has(log)))
+    return _short(Add(top, -logs) / bottom) + _short(logs / bottom)
+
+
+def _short(expr: Expr) -> Expr:
     return simplify(expr) if free(expr) else expand(expr)
 
 
 @lru_cache(CACHE_SIZE)
 def _quadratic(a: Expr, b: Expr, c: Expr, facts: Facts) -> tuple[Expr, list[Expr]]:
     """A number with the discriminant's sign, and the roots, which rise if `a` is positive."""
-    spread = _short(b**2 / 4 - a * c, facts)
-    centre, reach = _short(-b / (2 * a), facts), canonical(sqrt(spread, evaluate=False), facts) / a
-    return spread, [centre + side * _short(reach, facts) for side in (-1, 1)]
+    spread = _short(b**2 / 4 - a * c)
+    centre, reach = _short(-b / (2 * a)), canonical(sqrt(spread, evaluate=False), facts) / a
+    return spread, [centre + side * _short(reach) for side in (-1, 1)]
 
 
 @lru_cache(CACHE_SIZE)

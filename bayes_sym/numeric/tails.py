@@ -24,6 +24,7 @@ Series = dict[Order, Value]
 
 _CONSTANT, _LOG, _LINEAR = (ZERO, ZERO, ZERO), (ZERO, ZERO, ONE), (ZERO, ONE, ZERO)
 _MAX_EXPANDED = 8
+_DAMPING = fmpq(64)
 
 
 class _Unbounded(Exception):
@@ -113,16 +114,26 @@ class _Tail:
             # Stirling's formula is short of the truth by less than 1 / (12 z).
             rest = (2 * arb.pi()).log() / 2 + _up_to(self._range(self.series(1 / z)) / 12)
             return _sum(self.series((z - S.Half) * log(z, evaluate=False) - z), {_CONSTANT: rest})
-        (r, p, q), weight = self.leading(self.series(argument))
+        series = self.series(argument)
+        r, p, q = top = max(series, default=_CONSTANT)
+        if not series.get(top, ZERO) > 0:
+            raise _Unbounded
+        # By the mean value theorem, log(1 + e) is e / (1 + some part of e).
+        lesser = {order: weight for order, weight in series.items() if order != top}
+        excess = _product(lesser, {(-r, -p, -q): 1 / series[top]})
         slower = q * _up_to(self._start.log().log() / self._start.log()) if q else ZERO
-        return _sum({_LINEAR: r, _LOG: p + slower, _CONSTANT: BALLS.apply(log, [weight])})
+        main = {_LINEAR: r, _LOG: p + slower, _CONSTANT: BALLS.apply(log, [series[top]])}
+        return _sum(main, _product(excess, {_CONSTANT: 1 / (1 + _up_to(self._range(excess)))}))
 
     def _exp(self, series: Series) -> Series:
         rates = {order: series.get(order, ZERO) for order in (_LINEAR, _LOG)}
         rest = {order: weight for order, weight in series.items() if order not in rates}
         if all(type(rate) is fmpq for rate in rates.values()) and max(rest, default=_CONSTANT) <= _CONSTANT:
             return {(*rates.values(), ZERO): arb(self._range(rest)).exp()}
-        order, weight = self.leading(series)
+        # What falls faster than any power is bounded by a high one, which outweighs the factors beside it.
+        damping = _DAMPING if max(series) > _LOG else ZERO
+        order, weight = self.leading(_sum(series, {_LOG: damping}))
         if not weight < 0:
             raise _Unbounded
-        return {_CONSTANT: _up_to((arb(weight).upper() / self._peak(tuple(-own for own in order))).exp())}
+        bound = (arb(weight).upper() / self._peak(tuple(-own for own in order))).exp()
+        return {(ZERO, -damping, ZERO): _up_to(bound)}

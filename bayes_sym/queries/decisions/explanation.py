@@ -29,10 +29,6 @@ def _joint(problem: Problem, truth: Expr) -> Expr:
     return Applied.of("p" if problem.features else "P", subjects, problem.data)
 
 
-def _prior(problem: Problem, truth: Expr) -> Expr:
-    return Applied.of("P", [Equal(problem.subject, truth)], problem.data)
-
-
 def _shown(*factors: Expr) -> Expr:
     kept = [factor for factor in factors if factor != 1]
     return Times(*kept) if len(kept) > 1 else Mul(*kept)
@@ -134,7 +130,7 @@ def adding(
             if own[place] != 0 and problem.priors[place] != 0 and regions[made] != FALSE:
                 rate = Applied.of("P", [regions[made]], [Equal(problem.subject, truth), *problem.data])
                 parts.append(
-                    _shown(own[place], _prior(problem, truth), S.One if regions[made] == TRUE else rate)
+                    _shown(own[place], problem.priors[place], S.One if regions[made] == TRUE else rate)
                 )
                 if regions[made] != TRUE:
                     yield Step(

@@ -12,7 +12,7 @@ from bayes_sym.algebra.rational import separate
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import Over, integrate
-from bayes_sym.numeric.line import EVERYWHERE, Line
+from bayes_sym.numeric.line import EVERYWHERE, Line, Run
 
 
 def mass(density: Expr, line: Line, low: Expr, high: Expr) -> Expr:
@@ -28,33 +28,36 @@ def mass(density: Expr, line: Line, low: Expr, high: Expr) -> Expr:
     return Mul(constant, Add(*(_by_cdf if is_declared else _by_integral)(varying, line, low, high)))
 
 
+def _overlaps(pieces: list[Run], line: Line, low: Expr, high: Expr) -> list[Run]:
+    """What lies between two ends of each piece that is not zero, with the whole piece as its value."""
+    runs = line.clipped((piece._replace(value=piece) for piece in pieces), low, high)
+    return [run for run in runs if run.value.value]
+
+
 def _by_cdf(distribution: Distribution, line: Line, low: Expr, high: Expr) -> Iterator[Expr]:
-    family = distribution.family
-    for whole in line.test(distribution.fill(family.support), *EVERYWHERE):
-        for first, last, _ in (
-            line.clipped([whole], low, high) if whole.value and line.case.compare(whole.low, high) < 0 else ()
-        ):
-            start, end = first - int(line.discrete), last - int(line.discrete)
-            if last != whole.high:
-                yield distribution.fill(family.cdf, end) - (
-                    0 if first == whole.low else distribution.fill(family.cdf, start)
-                )
-            else:
-                yield S.One if first == whole.low else distribution.fill(family.tail or 1 - family.cdf, start)
+    family, step = distribution.family, int(line.discrete)
+    support = line.test(distribution.fill(family.support), *EVERYWHERE)
+    for first, last, whole in _overlaps(support, line, low, high):
+        if last != whole.high:
+            below = 0 if first == whole.low else distribution.fill(family.cdf, first - step)
+            yield distribution.fill(family.cdf, last - step) - below
+        else:
+            yield (
+                S.One
+                if first == whole.low
+                else distribution.fill(family.tail or 1 - family.cdf, first - step)
+            )
 
 
 def _by_integral(density: Expr, line: Line, low: Expr, high: Expr) -> Iterator[Expr]:
-    """An end that is no fraction is a symbol while the rules work, which is all that they need to know of it."""
-    for piece in line.split(density, *EVERYWHERE):
-        if piece.value == 0 or line.case.compare(piece.low, high) >= 0:
-            continue
-        for run in line.clipped([piece], low, high):
-            ends = [end if end in piece[:2] or end.is_Rational else Dummy("t") for end in run[:2]]
-            values = {symbol: end for symbol, end in zip(ends, run[:2], strict=True) if symbol != end}
-            facts = line.case.facts.with_(
-                *(between(piece.low, end, piece.high, Less) for end in values),
-                *(Whole(end) for end in values if line.discrete),
-                TRUE if set(ends) & set(EVERYWHERE) else Less(*ends),
-            )
-            over = Over(line.variable, line.discrete, facts, proper=True)
-            yield substitute(integrate(guarded(line.within(*ends), piece.value), over), values)
+    """An end that is no fraction is a symbol while the rules work: they need only know where it lies."""
+    for *exact, piece in _overlaps(line.split(density, *EVERYWHERE), line, low, high):
+        ends = [end if end in piece[:2] or end.is_Rational else Dummy("t") for end in exact]
+        values = {symbol: end for symbol, end in zip(ends, exact, strict=True) if symbol != end}
+        facts = line.case.facts.with_(
+            *(between(piece.low, end, piece.high, Less) for end in values),
+            *(Whole(end) for end in values if line.discrete),
+            Less(*ends) if values and set(ends).isdisjoint(EVERYWHERE) else TRUE,
+        )
+        over = Over(line.variable, line.discrete, facts, proper=True)
+        yield substitute(integrate(guarded(line.within(*ends), piece.value), over), values)

@@ -47,7 +47,7 @@ def pose(request: Request) -> Problem:
         set(map(owner, features)) - {owner(subject)}
     )
     prior = conditional(data, [subject], {} if generative else {part: part for part in features})
-    shares = {value: _at(prior.formula, {subject: value}) for value in _values(subject, graph, prior)}
+    shares = {value: _at(unfold(prior.formula), {subject: value}) for value in _values(subject, graph, prior)}
     losses = _losses(graph, subject, list(shares))
     if generative and features:
         sources = [
@@ -75,7 +75,7 @@ def pose(request: Request) -> Problem:
         tuple(shares),
         losses,
         tuple(_feature(part, stand_ins.get(part, owner(part)), graph) for part in features),
-        [unfold(own, Named) for own in priors],
+        priors,
         [substitute(unfold(own, Named), stand_ins) for own in densities],
         known.with_(*possible.needs),
         generative,
