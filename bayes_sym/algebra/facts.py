@@ -7,12 +7,12 @@ from fractions import Fraction
 from functools import cache, cached_property, lru_cache, reduce
 from typing import Any
 
-from sympy import Add, Dummy, Expr, Mul, Rational, S, atan, erf, erfc, exp, floor, log
+from sympy import Add, Dummy, Expr, Mul, Rational, S, atan, erf, erfc, exp, floor, log, polygamma
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.inequalities import Inequality, contradictory
 from bayes_sym.algebra.logic import conjuncts, negation, whole_between
-from bayes_sym.algebra.nodes import AtMost, Element, Equal, ForAll, Label, Less, Plate, Unequal
+from bayes_sym.algebra.nodes import AtMost, Element, Equal, ForAll, Label, Less, Plate, Sum, Unequal
 from bayes_sym.algebra.rational import expand, factors, order, vanishes
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, substitute, walk
 
@@ -253,6 +253,8 @@ class Facts:
                 | nodes.Factorial()
             ):
                 return POSITIVE
+            case polygamma() if expr.args[0] == 1:
+                return POSITIVE
             case log():
                 return self.signs(expr.args[0] - 1)
             case erf() | atan():
@@ -362,6 +364,13 @@ class Facts:
             yield from (Less(Rational(value) - margin, monomial), Less(monomial, Rational(value) + margin))
         elif not (signs := self._by_form(monomial)) & NEGATIVE:
             yield (Less if signs == POSITIVE else AtMost)(S.Zero, monomial)
+        if isinstance(monomial, Sum) and self.nonnegative(monomial.plate.size):
+            for bound in filter(_is_numeric, self._about(monomial.body)):
+                if monomial.body in bound.args and not isinstance(bound, Equal):
+                    sides = (
+                        monomial if side == monomial.body else _summed(side, monomial) for side in bound.args
+                    )
+                    yield AtMost(*sides)
         if isinstance(monomial, nodes.Max):
             yield from (AtMost(part, monomial) for part in monomial.args)
         if isinstance(monomial, nodes.Min):
@@ -392,6 +401,10 @@ class Facts:
         others = (c for c in self.conditions if not free(c) & values.keys())
         found = Facts([*others, *known]).signs(substitute(expr, values))
         return found if all(isinstance(condition, Less) for condition in known) else found | ZERO
+
+
+def _summed(body: Expr, like: Sum) -> Expr:
+    return Sum(body, *like.plate) if like.index in free(body) else like.plate.size * body
 
 
 @lru_cache(1024)

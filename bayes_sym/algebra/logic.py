@@ -53,6 +53,16 @@ def conjuncts(*conditions: Expr) -> tuple[Expr, ...]:
     )
 
 
+def disjuncts(condition: Expr) -> list[tuple[Expr, ...]]:
+    """Its disjunctive normal form: the ways in which it can hold."""
+    if isinstance(condition, Or):
+        return [way for part in condition.args for way in disjuncts(part)]
+    found: list[tuple[Expr, ...]] = [()] if isinstance(condition, And) else [(condition,)]
+    for part in condition.args if isinstance(condition, And) else ():
+        found = [way + more for way in found for more in disjuncts(part)]
+    return found
+
+
 def negation(condition: Expr) -> Expr:
     match condition:
         case And():

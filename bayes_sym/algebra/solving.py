@@ -8,7 +8,7 @@ from __future__ import annotations
 from sympy import Expr, Mul, S, atan, exp, log, pi, sqrt, tan
 
 from bayes_sym.algebra.facts import Facts, gap
-from bayes_sym.algebra.logic import between, conjunction, conjuncts, disjunction, for_all, negation
+from bayes_sym.algebra.logic import between, conjunction, conjuncts, disjunction, disjuncts, for_all, negation
 from bayes_sym.algebra.nodes import (
     FALSE,
     TRUE,
@@ -66,16 +66,8 @@ def solve(condition: Expr, unknown: Expr, facts: Facts) -> Expr:
 def roots(expr: Expr, unknown: Expr, facts: Facts) -> list[tuple[Expr, Expr]]:
     """Each isolated real zero, with the condition under which it is one."""
 
-    def branches(condition: Expr) -> list[tuple[Expr, ...]]:
-        if isinstance(condition, Or):
-            return [branch for part in condition.args for branch in branches(part)]
-        found: list[tuple[Expr, ...]] = [()] if isinstance(condition, And) else [(condition,)]
-        for part in condition.args if isinstance(condition, And) else ():
-            found = [branch + more for branch in found for more in branches(part)]
-        return found
-
     result = []
-    for branch in branches(solve(Equal(S.Zero, expr), unknown, facts)):
+    for branch in disjuncts(solve(Equal(S.Zero, expr), unknown, facts)):
         if value := next((c for c in branch if isinstance(c, Equal) and c.args[0] == unknown), None):
             result.append((value.args[1], conjunction(*(c for c in branch if c != value))))
     return result

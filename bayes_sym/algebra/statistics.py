@@ -14,8 +14,8 @@ from sympy import Add, Dummy, Expr, Mul, S, log
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import Abs, Element, Inverse, Named, Sum, Trace, Transpose, Vector, columns, rows
 from bayes_sym.algebra.rational import MAX_DEGREE, factors, product, separate, simplify, vanishes
-from bayes_sym.algebra.sums import entry, plate_sum, unit
-from bayes_sym.algebra.traversal import CACHE_SIZE, free
+from bayes_sym.algebra.sums import entry, picked, plate_sum, unit
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, rewrite
 from bayes_sym.algebra.words import (
     Word,
     letters,
@@ -35,7 +35,19 @@ _COMPONENT = Dummy("k")
 def inner(coefficient: Expr, statistic: Expr) -> Expr:
     if statistic.is_commutative:
         return coefficient * statistic
-    return trace(transpose(coefficient) * statistic, frozenset())
+    return rewrite(trace(transpose(coefficient) * statistic, frozenset()), _as_entry)
+
+
+def _as_entry(part: Expr) -> Expr:
+    """`eᵢᵀ v` is `v[i]`, and `eᵢᵀ M eⱼ` is `M[i, j]`."""
+    word = letters(part.args[0]) if isinstance(part, Trace) else ()
+    for first, *rest in (word, mirror(word)) if len(word) in (2, 3) else ():
+        if isinstance(first, Transpose) and (row := picked(first.args[0])) is not None:
+            if len(rest) == 1:
+                return entry(rest[0], row)
+            if (column := picked(rest[1])) is not None:
+                return entry(rest[0], row, column)
+    return part
 
 
 def outer(vector: Expr) -> Expr:

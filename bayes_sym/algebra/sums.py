@@ -64,6 +64,10 @@ def plate_sum(body: Expr, plate: Plate, facts: Facts) -> Expr:
             value = test.args[test.args[0] == index]
             if index not in free(value) and facts.decide(whole_between(plate.low, value, plate.high)):
                 return substitute(substitute(body, {part: S.One}), {index: value})
+    if isinstance(body, Sum) and isinstance(body.body, Indicator) and index not in free(body.plate.size):
+        inner = plate_sum(body.body, plate, facts.inside(body.plate))
+        if not isinstance(inner, Sum):
+            return plate_sum(inner, body.plate, facts)
     if looks_up_list(body, index) and (written := members(body, plate)) is not None:
         return Add(*written)
     return Sum(body, *plate)
@@ -85,6 +89,19 @@ def unit(position: Expr, length: Expr) -> Expr:
     """The vector that picks one entry."""
     index = Dummy("k")
     return Vector(Indicator(Equal(position, index)), index, S.One, length)
+
+
+def picked(vector: Expr) -> Expr | None:
+    """The position of the one entry that a `unit` vector picks."""
+    if (
+        isinstance(vector, Vector)
+        and isinstance(vector.body, Indicator)
+        and isinstance(test := vector.body.args[0], Equal)
+    ):
+        return (
+            test.args[0] if test.args[1] == vector.index and vector.index not in free(test.args[0]) else None
+        )
+    return None
 
 
 def entry(matrix: Expr, *position: Expr) -> Expr:

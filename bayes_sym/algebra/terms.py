@@ -408,5 +408,5 @@ def extreme(kind: type[nodes.Max | nodes.Min], candidates: Iterable[Expr], facts
         return [old for old in kept if not facts.nonnegative(side * (new - old))] + [new]
 
     flat = (part for value in candidates for part in (value.args if isinstance(value, kind) else (value,)))
-    kept: list[Expr] = reduce(admit, flat, [])
+    kept: list[Expr] = reduce(admit, (part for part in flat if part != -side * S.Infinity), [])
     return kind(*kept) if len(kept) > 1 else kept[0] if kept else -side * S.Infinity

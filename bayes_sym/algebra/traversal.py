@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
-from sympy import Dummy, Expr, Symbol, exp, log
+from sympy import Dummy, Expr, Mul, Symbol, exp, log
 
 from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Vector
 
@@ -53,6 +53,10 @@ def element(base: Expr, *indices: Expr) -> Expr:
     """`base[indices]`, looked up where the base is a list."""
     if isinstance(base, Vector):
         return substitute(base.body, {base.index: indices[0] + base.plate.low - 1})
+    if base.is_Add:
+        return base.func(*(element(part, *indices) for part in base.args))
+    if base.is_Mul and (scalars := base.args_cnc()[0]):
+        return Mul(*scalars) * element(Mul(*base.args_cnc()[1]), *indices)
     if isinstance(base, Explicit) and all(index.is_Integer for index in indices):
         row, column = (*indices, 1)[:2]
         if 1 <= row <= len(base.args) and 1 <= column <= len(base.args[0]):

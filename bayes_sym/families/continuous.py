@@ -186,6 +186,7 @@ STUDENT_T = Family(
     cdf=_symmetric(mean, _T_OUTER, 1),
     tail=_symmetric(mean, _T_OUTER, -1),
     printed={scale: scale**2},
+    is_symmetric=True,
 )
 
 Family(

@@ -16,6 +16,7 @@ from bayes_sym.algebra.nodes import (
     Less,
     Max,
     Min,
+    Not,
     Points,
     Whole,
 )
@@ -26,11 +27,11 @@ k, n, p, r, a, b, low, high, rate, start = unknowns("k n p r a b low high rate s
 success, failure, population, successes, draws = unknowns("success failure population successes draws")
 
 
-def _peak(turn: Expr, last: Expr | None = None) -> Expr:
+def peak(turn: Expr, last: Expr | None = None) -> Expr:
     """The mass rises until `k` passes `turn`; if that is a whole number, it ties with the one before."""
     tie = conjunction(Whole(turn), between(1, turn, last) if last is not None else at_least(1, turn))
     top = Max(floor(turn), ZERO)
-    return Points(top if last is None else Min(top, last), Cases(tie, turn - 1))
+    return Cases(tie, Points(turn - 1, turn), Not(tie), top if last is None else Min(top, last))
 
 
 BERNOULLI = Family(
@@ -43,7 +44,7 @@ BERNOULLI = Family(
     density=p**k * (1 - p) ** (1 - k),
     mean=p,
     variance=p * (1 - p),
-    mode=_peak(2 * p, ONE),
+    mode=peak(2 * p, ONE),
 )
 
 Family(
@@ -69,7 +70,7 @@ BINOMIAL = Family(
     density=Choose(n, k) * p**k * (1 - p) ** (n - k),
     mean=n * p,
     variance=n * p * (1 - p),
-    mode=_peak((n + 1) * p, n),
+    mode=peak((n + 1) * p, n),
     cdf=Cases(Less(k, n), BetaI(n - k, k + 1, 1 - p), AtMost(n, k), ONE),
     tail=Cases(Less(k, n), BetaI(k + 1, n - k, p), AtMost(n, k), ZERO),
     additive=(n,),
@@ -85,7 +86,7 @@ Family(
     density=rate**k * exp(-rate) / Factorial(k),
     mean=rate,
     variance=rate,
-    mode=_peak(rate),
+    mode=peak(rate),
     cdf=GammaQ(k + 1, rate),
     tail=GammaP(k + 1, rate),
     additive=(rate,),
@@ -117,7 +118,7 @@ Family(
     density=Gamma(k + r) / (Gamma(r) * Factorial(k)) * success**r * (1 - success) ** k,
     mean=r * (1 - success) / success,
     variance=r * (1 - success) / success**2,
-    mode=_peak((r - 1) * (1 - success) / success),
+    mode=peak((r - 1) * (1 - success) / success),
     cdf=BetaI(r, k + 1, success),
     additive=(r,),
 )
@@ -148,5 +149,5 @@ Family(
     density=Choose(successes, k) * Choose(population - successes, draws - k) / Choose(population, draws),
     mean=draws * _SHARE,
     variance=draws * _SHARE * (1 - _SHARE) * (population - draws) / (population - 1),
-    mode=_peak((draws + 1) * (successes + 1) / (population + 2), Min(draws, successes)),
+    mode=peak((draws + 1) * (successes + 1) / (population + 2), Min(draws, successes)),
 )

@@ -49,6 +49,8 @@ class Family:
     """Further parameters on whose meaning or order books disagree."""
     printed: Mapping[Symbol, Expr] = field(default_factory=dict)
     """What books print in a parameter's place, if not the parameter: the variance, for a precision."""
+    is_symmetric: bool = False
+    """About its mode, which is then its median. It need not be said where `quantile` is given."""
     image: Callable[[Distribution, Expr, Expr], Distribution | None] | None = None
     """`image(distribution, A, y)`: the distribution of `y = A x`, for a row or matrix `A`, if it has a name."""
     additive: tuple[Symbol, ...] = ()

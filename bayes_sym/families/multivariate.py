@@ -1,6 +1,6 @@
 """Families with a vector or a matrix for their value or parameter, in any dimension."""
 
-from sympy import Expr, Mul, pi
+from sympy import Add, Expr, Mul, pi
 
 from bayes_sym.algebra.logic import conjunction, for_all, whole_between
 from bayes_sym.algebra.nodes import (
@@ -15,7 +15,6 @@ from bayes_sym.algebra.nodes import (
     Equal,
     Factorial,
     Gamma,
-    Indicator,
     Inverse,
     Less,
     MultiGamma,
@@ -27,7 +26,7 @@ from bayes_sym.algebra.nodes import (
     Vector,
     rows,
 )
-from bayes_sym.algebra.sums import entry
+from bayes_sym.algebra.sums import entry, picked
 from bayes_sym.algebra.words import trace, transpose
 from bayes_sym.families.continuous import BETA, NORMAL, STUDENT_T
 from bayes_sym.families.discrete import BINOMIAL
@@ -73,12 +72,8 @@ def _t_image(distribution: Distribution, matrix: Expr, point: Expr) -> Distribut
 
 def _share(row: Expr, vector: Expr) -> Expr | None:
     """The entries of a vector that a row of zeros and ones picks, added up."""
-    picks = row.args if row.is_Add else (row,)
-    columns = [transpose(pick) for pick in picks]
-    if rows(row) != 1 or not all(isinstance(c, Vector) and isinstance(c.body, Indicator) for c in columns):
-        return None
-    places = [column.body.args[0].args[0] for column in columns]
-    if places[1:] and not all(place.is_Integer for place in places):
+    places = [picked(transpose(part)) for part in Add.make_args(row)]
+    if rows(row) != 1 or None in places or (places[1:] and not all(place.is_Integer for place in places)):
         return None
     return sum(entry(vector, place) for place in places)
 

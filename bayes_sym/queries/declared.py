@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sympy import Expr
+
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.logic import cases, conjunction, conjuncts, disjunction, negation
 from bayes_sym.algebra.nodes import Cases
 from bayes_sym.algebra.tidy import tidy
 from bayes_sym.algebra.traversal import free, unfold
@@ -22,18 +24,31 @@ def known_of(request: Request, density: Derivation) -> Facts:
     return Facts([*request.graph.conditions, *density.needs, *density.presumes, *filter(None, [valid])])
 
 
+def _covered(value: Cases) -> Expr:
+    guards = value.args[::2]
+    return conjunction() if any(negation(guard) in guards for guard in guards) else disjunction(*guards)
+
+
 def declared(request: Request, density: Derivation, what: str) -> Derivation | None:
-    """The `mean` or the `variance`. None if the family does not say."""
+    """The `mean`, the `variance` or the `mode`. None if the family does not say."""
     distribution = density.formula
     if (formula := getattr(distribution.family, what)) is None:
         return None
     facts, value, needs = known_of(request, density), distribution.fill(formula), density.needs
     if isinstance(value, Cases):
-        [(condition, value)] = value.pieces
-        if facts.decide(condition) is False:
-            message = f"the {what} does not exist: a {distribution.family.name} has one only if `{condition}`"
+        pieces = [piece for piece in value.pieces if facts.decide(piece[0]) is not False]
+        if not pieces and what == "mode":
+            return None
+        if not pieces:
+            message = (
+                f"the {what} does not exist: a {distribution.family.name} has one only if `{value.args[0]}`"
+            )
             raise BayesSymError(message, hint="ask for the median, or an interval")
-        needs = conjuncts(*needs, *facts.prune([condition]))
+        if len(pieces) == 1:
+            needs, value = conjuncts(*needs, *facts.prune([pieces[0][0]])), pieces[0][1]
+        else:
+            value = cases((conjunction(*facts.prune([c])), tidy(own, facts.with_(c))) for c, own in pieces)
+            needs = conjuncts(*needs, *facts.prune([_covered(value)]))
     value = tidy(value, facts.with_(*needs)) if free(value) else bind(unfold(value), {})
 
     def steps() -> Iterator[Step]:

@@ -44,6 +44,7 @@ def _candidates(piece: Piece) -> Iterator[Match]:
     found = matches(
         piece.kernel.on(()), over.variable, over.discrete, (piece.low, piece.high), piece.facts, over.like
     )
+    found = (match for match in found if not over.among or match.pattern.generic.family in over.among)
     return (match for match in found if over.facts.allows(match.plain.valid))
 
 

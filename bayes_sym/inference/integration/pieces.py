@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, product
@@ -17,7 +17,7 @@ from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.terms import Term, extreme, terms
 from bayes_sym.algebra.traversal import free, unfold
-from bayes_sym.families.family import Distribution
+from bayes_sym.families.family import Distribution, Family
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_REGIONS = 2_000
@@ -41,6 +41,8 @@ class Over:
     """The symbols that no condition on an answer may name."""
     like: tuple[Distribution, ...] = ()
     """Those whose families and parameter names an answer should keep."""
+    among: Sequence[Family] = ()
+    """The only families to look for, if not all."""
     searching: bool = False
     """Whether SymPy may be asked, which is slow."""
     needs: list[Expr] = field(default_factory=list)

@@ -47,7 +47,7 @@ def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
     ]
     if len(density) == 1:
         weight = Mul(*(part for part in expr.args if part != density[0])) if expr.is_Mul else S.One
-        if (value := expectation(density[0], weight, over)) is not None:
+        if (value := _mean(density[0], weight, over)) is not None:
             return value
         if image := projected(density[0], weight, over):
             return integrate(*image)
@@ -61,6 +61,16 @@ def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
         else:
             parts.append(guarded(conjunction(*constant.conditions), constant.formula * value))
     return Add(*parts, _of_divergent(divergent)) if divergent else Add(*parts)
+
+
+def _mean(distribution: Distribution, weight: Expr, over: Over) -> Expr | None:
+    """A vector's child may be linear in it, as `Categorical(z | π)` is."""
+    if not (
+        isinstance(weight, Distribution) and weight.family.mean is None and not over.variable.is_commutative
+    ):
+        return expectation(distribution, weight, over)
+    mean = expectation(distribution, weight.fill(weight.family.density), over)
+    return None if mean is None else guarded(weight.fill(weight.family.support), mean)
 
 
 def _of_divergent(found: list[tuple[Term, Piece]]) -> Expr:

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from random import Random
-from typing import Any
 
 import sympy
-from flint import fmpq
 from sympy import Expr, Symbol
 
 from bayes_sym.algebra import nodes
@@ -18,14 +14,12 @@ from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.traversal import contains, free, substitute, walk
 from bayes_sym.inference.integration.pieces import Piece
 from bayes_sym.numeric.budget import within
-from bayes_sym.numeric.evaluate import ball, holds
+from bayes_sym.numeric.evaluate import ball
 from bayes_sym.numeric.export import from_sympy, to_sympy
+from bayes_sym.numeric.samples import samples
 
 SECONDS = 2.0
 TRIALS = 4
-_VALUES = [
-    fmpq(*pair) for pair in ((1, 3), (3, 5), (5, 4), (7, 3), (1, 1), (2, 1), (3, 1), (5, 1), (-2, 3), (-7, 4))
-]
 
 
 def is_searchable(left: Expr) -> bool:
@@ -83,15 +77,7 @@ def _search(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
     )
 
 
-def _points(symbols: list[Symbol], known: tuple[Expr, ...]) -> Iterator[dict[Symbol, Any]]:
-    random = Random(0)
-    for _ in range(2_000 if symbols else 1):
-        point = {symbol: random.choice(_VALUES) for symbol in symbols}
-        if all(holds(condition, point) for condition in known):
-            yield point
-
-
 def _agrees(left: Expr, value: Expr, known: tuple[Expr, ...]) -> bool:
-    points = list(islice(_points(sorted(free(left), key=order), known), TRIALS))
+    points = list(islice(samples(free(left), known), TRIALS))
     pairs = ((ball(left, point, 40), ball(value, point, 40)) for point in points)
     return bool(points) and all(abs(a - b) < 1e-9 * abs(a) + 1e-25 for a, b in pairs)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from sympy import Add, Dummy, Expr, Mul, S
+from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import cases, conjunction, guarded, whole_between
@@ -15,7 +15,7 @@ from bayes_sym.algebra.nodes import Abs, Cases, Delta, Plate, Sum
 from bayes_sym.algebra.terms import Term
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import contains, free, substitute, walk
-from bayes_sym.families.family import Distribution
+from bayes_sym.families.family import Distribution, Family
 from bayes_sym.inference.integration import Over, integrate, is_open, pieces
 from bayes_sym.inference.integration.kernels import recognised
 from bayes_sym.inference.recognition import Match
@@ -83,14 +83,26 @@ class Focus:
         )
 
     @cached_property
-    def branches(self) -> list[Branch]:
-        def plain(factor: Factor) -> Factor:
-            definition = factor.definition and as_symbol(factor.definition, self.variable, self.point)
-            return replace(
-                factor, density=as_symbol(factor.density, self.variable, self.point), definition=definition
-            )
+    def plain(self) -> list[Factor]:
+        """With `point` for the member."""
 
-        return list(_branches(Branch(conjunction(), list(map(plain, self.factors)), self.over)))
+        def of(expr: Expr) -> Expr:
+            return as_symbol(expr, self.variable, self.point)
+
+        return [
+            replace(f, density=of(f.density), definition=f.definition and of(f.definition))
+            for f in self.factors
+        ]
+
+    @cached_property
+    def branches(self) -> list[Branch]:
+        return list(_branches(Branch(conjunction(), self.plain, self.over)))
+
+    def commit(self) -> None:
+        """The conditions that the work rests on will be stated with the answer."""
+        self.network.learn(
+            (for_all(need, *self.variable.plates) for need in self.over.needs), self.network.needs
+        )
 
     def _total(self, totals: Sequence[Expr]) -> Factor:
         density = cases((branch.guard, total) for branch, total in zip(self.branches, totals, strict=True))
@@ -107,8 +119,8 @@ class Focus:
             (variable.symbol,),
         )
 
-    def update(self) -> Elimination | None:
-        """By Bayes' theorem, if the variable's posterior has a name."""
+    def update(self, seen: Iterable[Symbol] = ()) -> Elimination | None:
+        """By Bayes' theorem, if the variable's posterior has a name. Abbreviations may hold the `seen`."""
         if finite.is_listed(self.variable) and (len(self.variable.values or ()) == 2 or not self._counts()):
             return self._listed()
         if (size := finite.categories(self.variable)) is not None:
@@ -123,7 +135,9 @@ class Focus:
                 for f in branch.factors
                 if isinstance(f.density, Distribution) and f.density.point == self.point
             )
-            naming = self.network.names.after(next(own, None), self.network.random, self.variable.plates)
+            naming = self.network.names.after(
+                next(own, None), self.network.random.difference(seen), self.variable.plates
+            )
             distribution, total, conditions = match.solved(naming)
             densities.append(distribution)
             totals.append(guarded(conjunction(*constant.conditions), constant.formula * total))
@@ -196,8 +210,12 @@ class Focus:
         total = self._total([S.Zero] * len(self.branches))
         child = self.network.latents[total.heads[0]] if len(total.heads) == 1 else None
         is_single = child is not None and len(child.plates) == len(total.plates)
-        is_product = total.weight == 1 and not self.variable.discrete and any(f.plates for f in self.factors)
-        if is_product and not is_single and (update := self.update()):
+        if (
+            total.heads
+            and not is_single
+            and not self.variable.discrete
+            and (update := self.update(total.heads))
+        ):
             return update
         totals = [self._integral(branch) for branch in self.branches]
         total = self._total(totals)
@@ -259,14 +277,20 @@ def _matched(density: Expr, over: Over) -> tuple[Term, Match] | None:
     return match and (found[0][0], match)
 
 
-def as_family(density: Expr, variable: Variable, facts: Facts, like: tuple[Distribution, ...]) -> Expr | None:
+def as_family(
+    density: Expr,
+    variable: Variable,
+    facts: Facts,
+    like: tuple[Distribution, ...],
+    among: Sequence[Family] = (),
+) -> Expr | None:
     """A density that is known to total 1, as a family's in each of its cases."""
     point = stand_in(variable.symbol) if variable.plates else variable.symbol
     density, named = as_symbol(density, variable, point), []
     parts = [(conjunction(), density)] if len(density.args) == 2 else domains.branches(density, point)
     for guard, part in parts:
         inside = facts.with_(guard)
-        if _is_own(part, point):
+        if _is_own(part, point) and not among:
             own = part
         elif finite.is_listed(variable) and (
             len(variable.values or ()) == 2
@@ -279,7 +303,9 @@ def as_family(density: Expr, variable: Variable, facts: Facts, like: tuple[Distr
         elif (size := finite.categories(variable)) is not None:
             inside = inside.with_(whole_between(S.One, point, size))
             own = finite.categorical(point, formula(part, inside, inside), size, point)
-        elif found := _matched(part, Over(point, variable.discrete, inside, proper=True, like=like)):
+        elif found := _matched(
+            part, Over(point, variable.discrete, inside, proper=True, like=like, among=among)
+        ):
             own = found[1].plain.distribution
         else:
             return None

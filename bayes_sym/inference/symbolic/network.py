@@ -13,7 +13,7 @@ from bayes_sym.algebra.terms import terms
 from bayes_sym.algebra.traversal import free
 from bayes_sym.inference.symbolic.factors import Factor, possible
 from bayes_sym.inference.symbolic.naming import Names
-from bayes_sym.model.graph import Variable
+from bayes_sym.model.graph import Graph, Variable
 from bayes_sym.syntax.source import BayesSymError
 
 
@@ -26,6 +26,7 @@ def impossible(reason: str = "") -> BayesSymError:
 class Network:
     """The product of the factors is proportional to the posterior of the latent variables."""
 
+    graph: Graph
     factors: list[Factor]
     latents: dict[Symbol, Variable]
     """Those not observed and not yet eliminated, parents first."""

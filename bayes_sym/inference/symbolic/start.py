@@ -38,10 +38,10 @@ def network(request: Request) -> Network:
     sizes = (for_all(AtMost(S.One, p.size), *v.plates[:i]) for v in relevant for i, p in enumerate(v.plates))
     known = Facts([*graph.conditions, *filter(free, sizes)])
     supports = [_inlined(c, lets) for v in latents.values() for c in conjuncts(domains.almost_surely(v))]
-    result = Network([], latents, known, supports, Names(graph), set(latents))
+    result = Network(graph, [], latents, known, supports, Names(graph), set(latents))
     for variable in [*latents.values()]:
         if variable.definition is not None:
-            _define(result, variable, _inlined(variable.definition, lets))
+            define(result, variable, _inlined(variable.definition, lets))
         elif variable.symbol == (variable.jointly or (variable.symbol,))[0]:
             result.factors.append(_drawn(variable, _inlined(variable.density, lets), latents))
     for event in conjuncts(_inlined(request.event, lets)):
@@ -94,7 +94,7 @@ def _is_discrete(expr: Expr, network: Network) -> bool:
     return all(parent.discrete for parent in parents) or network.facts().whole(expr)
 
 
-def _define(network: Network, variable: Variable, definition: Expr) -> None:
+def define(network: Network, variable: Variable, definition: Expr) -> None:
     discrete = _is_discrete(definition, network)
     point = variable.member
     density = Indicator(Equal(point, definition)) if discrete else Delta(point - definition)
@@ -109,7 +109,7 @@ def _entry_as_variable(network: Network, subject: Expr) -> Expr:
     symbol = Dummy(subject.base.name)
     network.aliases[symbol] = subject
     network.random.add(symbol)
-    _define(network, Variable(symbol, (subject.base,), definition=subject), subject)
+    define(network, Variable(symbol, (subject.base,), definition=subject), subject)
     return symbol
 
 

@@ -31,9 +31,10 @@ class Strategy:
             network.drop_constant()
             if all(factor.heads for factor in network.factors):
                 return True
-            if (step := next(self._conditionings(), None)) is None:
+            if (step := next(self._conditionings(), None)) is not None:
+                self._apply(step)
+            elif not any(summarise(network, variable) for variable in reversed(network.latents.values())):
                 return False
-            self._apply(step)
 
     def integrate_out(self, kept: Set[Symbol]) -> None:
         """All other latent variables, even if an integral stays."""
@@ -59,7 +60,7 @@ class Strategy:
         network.exchange(step.focus.used, filter(None, [step.total, step.conditional]))
         if step.conditional is None:
             del network.latents[variable.symbol]
-        network.learn((for_all(need, *variable.plates) for need in step.focus.over.needs), network.needs)
+        step.focus.commit()
         network.learn(for_all(condition, *variable.plates) for condition in step.valid)
         self.done.append(step)
 

@@ -1,2 +1,212 @@
-def summarise(network, variable):
+"""A plate that is seen only through sums, or through its greatest or least member, gives way to those."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from math import factorial
+
+from sympy import Add, Dummy, Expr, Mul
+from sympy.utilities.iterables import multiset_partitions
+
+from bayes_sym.algebra.logic import guarded
+from bayes_sym.algebra.nodes import AtMost, Binder, Element, Greatest, Indicator, Least, Less, Sum
+from bayes_sym.algebra.rational import expand, separate
+from bayes_sym.algebra.sums import plate_sum
+from bayes_sym.algebra.tidy import formula, tidy
+from bayes_sym.algebra.traversal import free, rewrite, substitute
+from bayes_sym.families.family import FAMILIES, Distribution
+from bayes_sym.inference.integration import integrate
+from bayes_sym.inference.symbolic import start
+from bayes_sym.inference.symbolic.elimination import Focus, as_family
+from bayes_sym.inference.symbolic.factors import Entangled, Factor, merged, possible, stand_in
+from bayes_sym.inference.symbolic.network import Network
+from bayes_sym.model.graph import Variable
+
+MAX_DEGREE = 4
+"""Of a polynomial in sums whose expectation is taken."""
+
+
+def summarise(network: Network, variable: Variable) -> bool:
+    """Whether the network was changed."""
+    holding = network.holding(variable.symbol)
+    own = [
+        factor
+        for factor in holding
+        if factor.heads == (variable.symbol,) and factor.plates == variable.plates
+    ]
+    others = [factor for factor in holding if factor not in own]
+    if (
+        len(variable.plates) != 1
+        or not own
+        or variable.symbol in network.needed
+        or any(f.plates for f in others)
+    ):
+        return False
+    for rule in _by_cumulants, _by_statistic:
+        try:
+            rule(network, variable, own[0], others)
+        except Entangled:
+            continue
+        return True
     return False
+
+
+def _statistics(expr: Expr, variable: Variable) -> Iterator[Binder]:
+    """The outermost parts that run over the whole plate."""
+    if isinstance(expr, (Sum, Greatest, Least)) and variable.symbol in free(expr):
+        if expr.plate[1:] != variable.plates[0][1:]:
+            raise Entangled
+        yield expr
+    elif variable.symbol in free(expr):
+        if isinstance(expr, (Element, Binder)) or expr.is_Symbol:
+            raise Entangled
+        yield from (found for part in expr.args for found in _statistics(part, variable))
+
+
+def _term(statistic: Binder, variable: Variable) -> Expr:
+    """Its body, as a function of the variable's own member."""
+    body = substitute(statistic.body, {statistic.index: variable.plates[0].variable})
+    if variable.symbol in free(substitute(body, {variable.member: stand_in(variable.symbol)})):
+        raise Entangled
+    return body
+
+
+def _by_cumulants(network: Network, variable: Variable, own: Factor, weights: Sequence[Factor]) -> None:
+    """The cumulants of sums of independent terms are the sums of the terms' cumulants."""
+    if any(factor.subjects for factor in weights):
+        raise Entangled
+    (plate,), facts = variable.plates, network.facts(variable.symbol)
+
+    def opened(part: Expr) -> Expr:
+        return (
+            plate_sum(expand(part.body), part.plate, facts)
+            if isinstance(part, Sum) and part.is_commutative
+            else part
+        )
+
+    @cache
+    def moment(*bodies: Expr) -> Expr:
+        weight = Factor(Mul(*bodies), (plate,), proper=False, weight=Mul(*bodies))
+        focus = Focus(network, variable, [own, weight])
+        mean = focus.marginal().total.density
+        focus.commit()
+        return mean
+
+    def cumulant(block: Sequence[Expr]) -> Expr:
+        splits = _partitions(block)
+        parts = (
+            (-1) ** (len(s) - 1) * factorial(len(s) - 1) * Mul(*(moment(*part) for part in s)) for s in splits
+        )
+        return plate_sum(tidy(Add(*parts), facts.inside(plate)), plate, facts)
+
+    means = []
+    for monomial in Add.make_args(expand(rewrite(Mul(*(factor.density for factor in weights)), opened))):
+        constant, varying = separate(monomial, {variable.symbol})
+        powers = [part.as_base_exp() for part in Mul.make_args(varying) if part != 1]
+        if not all(isinstance(base, Sum) and power.is_Integer and power > 0 for base, power in powers):
+            raise Entangled
+        bodies = [
+            _term(next(_statistics(base, variable)), variable) for base, power in powers for _ in range(power)
+        ]
+        if len(bodies) > MAX_DEGREE:
+            raise Entangled
+        means.append(constant * Add(*(Mul(*map(cumulant, blocks)) for blocks in _partitions(bodies))))
+    network.exchange([own, *weights], [merged([own, *weights], variable.symbol, tidy(Add(*means), facts))])
+    del network.latents[variable.symbol]
+
+
+def _partitions(items: Sequence[Expr]) -> list[list[list[Expr]]]:
+    return (
+        [[[items[i] for i in block] for block in split] for split in multiset_partitions(len(items))]
+        if items
+        else [[]]
+    )
+
+
+def _by_statistic(network: Network, variable: Variable, own: Factor, others: Sequence[Factor]) -> None:
+    statistics = {found for factor in others for found in _statistics(factor.density, variable)}
+    if len(statistics) != 1:
+        raise Entangled
+    (statistic,), (plate,) = statistics, variable.plates
+    if (body := _term(statistic, variable)) != variable.member:
+        # Its terms become a plate of their own, which the next turn summarises.
+        if not body.is_commutative:
+            raise Entangled
+        terms = Variable(Dummy("u"), (variable.symbol,), definition=body, plates=variable.plates)
+        new: Expr = statistic.func(terms.member, *plate)
+        network.random.add(terms.symbol)
+        start.define(network, terms, body)
+    else:
+        new = stand_in(variable.symbol)
+        focus = Focus(network, variable, [own])
+        density = (_total if isinstance(statistic, Sum) else _extreme)(focus, statistic, new)
+        given = tuple(
+            dict.fromkeys(
+                start.mentions(
+                    density,
+                    {s: network.graph.variables[s] for s in free(density) & network.graph.variables.keys()},
+                )
+            )
+        )
+        network.exchange([own], [Factor(density, (), (new,), given, (new,))])
+        network.latents = {
+            new if symbol == variable.symbol else symbol: Variable(
+                new, (), density, discrete=variable.discrete
+            )
+            if symbol == variable.symbol
+            else latent
+            for symbol, latent in network.latents.items()
+        }
+        network.random.add(new)
+        network.aliases[new] = statistic
+        network.learn([possible(density)])
+    changed = [factor.renamed({statistic: new}) for factor in others]
+    network.exchange(
+        others,
+        [
+            replace(f, given=tuple(new if g == variable.symbol and new.is_Symbol else g for g in f.given))
+            for f in changed
+        ],
+    )
+
+
+def _total(focus: Focus, statistic: Binder, point: Expr) -> Expr:
+    """By a family in which some parameters add, if the members agree in the others."""
+    variable, (branch, *more) = focus.variable, focus.branches
+    member = Variable(focus.point, (), discrete=variable.discrete)
+    found = branch.product
+    if more or not isinstance(found, Distribution) or not found.family.additive:
+        families = [family for family in FAMILIES.values() if family.additive]
+        found = None if more else as_family(found, member, branch.over.facts, branch.over.like, families)
+    if not isinstance(found, Distribution):
+        raise Entangled
+    (plate,), facts, arguments = variable.plates, focus.network.facts(variable.symbol), {}
+    for parameter in found.family.parameters:
+        value = found.fill(parameter)
+        if parameter in found.family.additive:
+            value = plate_sum(value, plate, facts)
+        elif plate.variable in free(value):
+            raise Entangled
+        arguments[parameter.name] = tidy(value, facts)
+    return found.family(point, arguments)
+
+
+def _extreme(focus: Focus, statistic: Binder, point: Expr) -> Expr:
+    """All members lie on one side of it."""
+    (plate,), member, over = focus.variable.plates, focus.point, focus.over
+    density = Mul(*(factor.whole for factor in focus.plain))
+    if plate.variable in free(density):
+        raise Entangled
+    there = substitute(density, {member: point})
+    inside = over.given(support := possible(there))
+
+    def share(relation: type[Expr]) -> Expr:
+        event = relation(*(member, point)[:: 1 if isinstance(statistic, Greatest) else -1])
+        return formula(integrate(density * Indicator(event), inside), inside.facts, inside.facts)
+
+    if focus.variable.discrete:
+        return guarded(support, share(AtMost) ** plate.size - share(Less) ** plate.size)
+    whole = plate.size * share(AtMost) ** (plate.size - 1) * there
+    return as_family(whole, Variable(point, ()), over.facts, over.like) or whole
