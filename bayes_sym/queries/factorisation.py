@@ -299,23 +299,24 @@ def _points(pair: Pair, formulas: Sequence[Expr], known: Sequence[Expr]) -> Iter
     edges = [part for condition in conditions for part in walk(condition) if part.is_Rational]
     centres = sorted({S.Zero, S.One, *edges})
 
-    def draw(symbol: Symbol) -> Expr:
+    def draw(symbol: Symbol, grains: Sequence[int]) -> Expr:
         variable = graph.variables.get(symbol)
         if variable and variable.values:
             return chance.choice(variable.values)
         if variable.discrete if variable else chance.random() < 0.5:
             return chance.choice(centres) // 1 + chance.randint(-1, 4)
-        grain = chance.choice([7, 11, 13, 1009])
+        grain = chance.choice(grains)
         return chance.choice(centres) + Rational(chance.randrange(1, grain), grain) * chance.choice(
             [1, -1, 3]
         )
 
     order = sorted(symbols, key=lambda symbol: (symbol in graph.variables, symbol.name))
-    for _ in range(MAX_POINTS):
+    for attempt in range(MAX_POINTS):
         at: dict[Expr, Expr] = {}
         for symbol in order:
             ready = [c for c in conditions if symbol in free(c) and free(c) <= {*at, symbol}]
-            draws = (at | {symbol: draw(symbol)} for _ in range(MAX_DRAWS))
+            grains = [7, 11, 13, 1009] if attempt > 3 else [[2], [3], [4], [5]][attempt]
+            draws = (at | {symbol: draw(symbol, grains)} for _ in range(MAX_DRAWS))
             if not (at := next((own for own in draws if all(holds(c, _numbers(own)) for c in ready)), {})):
                 break
         else:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from sympy import Expr
+from sympy import Integer
 
-from bayes_sym.algebra.nodes import Equal, Indicator
+from bayes_sym.algebra.nodes import Equal, Indicator, Label
 from bayes_sym.inference import infer
 from bayes_sym.inference.request import Request
 from bayes_sym.model.graph import Graph
@@ -14,7 +14,7 @@ from bayes_sym.queries.reading import Query
 from bayes_sym.queries.result import Result
 from bayes_sym.syntax.source import BayesSymError
 
-_STATE = r' *([A-Za-z_]\w*) *= *(\w+|"[ !#-~]*") *'
+_STATE = r' *([A-Za-z_]\w*) *= *([A-Za-z_]\w*|0|[1-9]\d{0,99}|"[ !#-~]*") *'
 _STATES = re.compile(_STATE, re.ASCII)
 _QUERY = re.compile(rf"[pP]\({_STATE}(?:\|{_STATE}(?:,{_STATE})*)?\)", re.ASCII)
 
@@ -26,7 +26,8 @@ def plain_answer(graph: Graph, text: str) -> Result | None:
     states = []
     for name, word in _STATES.findall(text):
         variable = graph.variables.get(graph.names.get(name))
-        if variable is None or (value := _spellings(variable.values).get(word.strip('"'))) is None:
+        value = Integer(word) if word.isdigit() else Label(word.strip('"'))
+        if variable is None or value not in (variable.values or ()):
             return None
         states.append(Equal(variable.symbol, value))
     asked, *evidence = states
@@ -38,7 +39,3 @@ def plain_answer(graph: Graph, text: str) -> Result | None:
         return Result(graph, text, query, infer(Request(graph, query, weight=Indicator(asked), given=given)))
     except BayesSymError:
         return None
-
-
-def _spellings(values: tuple[Expr, ...] | None) -> dict[str, Expr]:
-    return {str(v.p) if v.is_Integer else v.name: v for v in values or () if v.is_Integer or v.is_Symbol}

@@ -15,6 +15,7 @@ from bayes_sym.families.family import Tabulated
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.tables.convolution import convolved
+from bayes_sym.inference.tables.vectors import with_vectors
 from bayes_sym.inference.unrolling import by_index, restated, unrolled
 from bayes_sym.model.domains import branches, own_support
 from bayes_sym.model.graph import Variable
@@ -35,7 +36,7 @@ class NotFinite(Exception):
 def is_finite(variable: Variable) -> bool:
     """Whether it has finitely many values if its parents have."""
     if variable.values is not None or variable.density is None:
-        return variable.symbol.is_commutative is True
+        return variable.values is not None or variable.symbol.is_commutative is True
     point = variable.member
     for _, part in branches(variable.density, point):
         conditions = own_support(part)
@@ -51,19 +52,24 @@ def by_tables(request: Request, derive: Derive) -> Derivation | None:
     try:
         if not graph.axes and not graph.observed:
             return _shortened(request, {}, derive)
+        request, entries = with_vectors(request)
         if not _is_promising(request):
             return None
-        if (flat := unrolled(request)) is not None:
-            return flat.restore(_shortened(flat.request, flat.seen, derive))
-        return _for_each_index(request, derive)
+        if (flat := unrolled(request)) is None:
+            return _put_back(_for_each_index(request, derive), entries)
+        return _put_back(flat.restore(_shortened(flat.request, flat.seen, derive)), entries)
     except NotFinite:
         return None
 
 
 def _shortened(request: Request, seen: Mapping[Symbol, Expr], derive: Derive) -> Derivation:
     shorter, sums = convolved(request)
-    derivation = derive(shorter, seen)
-    return restated(derivation, lambda expr: substitute(expr, sums)) if sums else derivation
+    return _put_back(derive(shorter, seen), sums)
+
+
+def _put_back(derivation: Derivation, parts: Mapping[Expr, Expr]) -> Derivation:
+    """With what some stand-in variables stood for."""
+    return restated(derivation, lambda expr: substitute(expr, parts)) if parts else derivation
 
 
 def _for_each_index(request: Request, derive: Derive) -> Derivation:

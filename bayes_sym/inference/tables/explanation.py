@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -11,7 +12,7 @@ from sympy import Add, Dummy, Expr, S
 
 from bayes_sym.algebra.logic import conjunction, conjuncts
 from bayes_sym.algebra.nodes import TRUE, Applied, Equal, Indicator, Over, Plus, Times
-from bayes_sym.algebra.traversal import free, rewrite, size
+from bayes_sym.algebra.traversal import free, rewrite, size, unfold, walk
 from bayes_sym.inference.steps import Phrase, Step
 from bayes_sym.inference.tables.elimination import marginal
 from bayes_sym.inference.tables.entries import quotient
@@ -25,6 +26,7 @@ from bayes_sym.syntax.source import BayesSymError
 # What is still small enough to work by hand.
 MAX_VARIABLES = 8
 MAX_OUTCOMES = 1000
+MAX_ROWS = 20_000
 MAX_ANSWERS = 8
 MAX_FACTORS = 40
 MAX_NAMED_FACTORS = 12
@@ -39,10 +41,10 @@ class _TooLong(Exception):
 def explain(
     problem: Problem, answers: dict[Row, Expr], formula: Expr, network: Network, plan: Plan
 ) -> list[Step]:
-    try:
-        return _spelled(_by_hand(problem, answers, formula), problem.request.query)
-    except _TooLong:
-        return _spelled(_by_elimination(problem, formula, network, plan), problem.request.query)
+    if network.effort.products <= MAX_ROWS:
+        with suppress(_TooLong):
+            return _spelled(_by_hand(problem, answers, formula), problem.request.query)
+    return _spelled(_by_elimination(problem, formula, network, plan), problem.request.query)
 
 
 def _probability(subject: Expr, given: Expr = TRUE) -> Expr:
@@ -70,7 +72,6 @@ def _observed(problem: Problem) -> list[Expr]:
 
 def _by_elimination(problem: Problem, formula: Expr, network: Network, plan: Plan) -> Iterator[Step]:
     request = problem.request
-    query: Expr | None = request.query
     given = conjunction(*problem.open, *_observed(problem), problem.evidence)
     weight = request.weight
     asked = (
@@ -80,18 +81,21 @@ def _by_elimination(problem: Problem, formula: Expr, network: Network, plan: Pla
         if isinstance(weight, Indicator)
         else None
     )
-    if asked is not None and given != TRUE and len(conjuncts(asked, given)) <= MAX_VARIABLES:
-        ratio = Over(_probability(conjunction(asked, given)), _probability(given))
-        yield Step(query, "=", ratio, Phrase("product rule"))
-        query = None
     reason = Phrase("multiply the factors")
     if plan.turns:
         turns = in_turn(network, plan.turns)
-        words = f"sum out {turns.template}; the largest table has about {plan.rows:,.0f} rows"
+        words = f"sum out {turns.template}"
+        if plan.rows >= MAX_OUTCOMES:
+            words += f"; the largest table has about {float(f'{plan.rows:.2g}'):,.0f} rows"
         reason = Phrase(words, *turns.formulas)
     if any(isinstance(variable.symbol, Dummy) for variable in problem.variables):
         reason = Phrase(f"add the independent terms by convolution, then {reason.template}", *reason.formulas)
-    yield Step(query, "=", formula, reason)
+    if asked is not None and given != TRUE and len(conjuncts(asked, given)) <= MAX_VARIABLES:
+        ratio = Over(_probability(conjunction(asked, given)), _probability(given))
+        yield Step(request.query, "=", ratio, Phrase(f"product rule; {reason.template}", *reason.formulas))
+        yield Step(None, "=", formula)
+    else:
+        yield Step(request.query, "=", formula, reason)
 
 
 def in_turn(network: Network, order: Sequence[Turn]) -> Phrase:
@@ -145,12 +149,21 @@ def _written(terms: Sequence[Sequence[Expr]]) -> Expr:
 
 
 def _chain(left: Expr, lines: Sequence[tuple[Expr, Phrase | None]]) -> Iterator[Step]:
-    """Less any line that repeats the one before it."""
-    previous = None
-    for right, reason in lines:
-        if right != previous:
-            yield Step(left if previous is None else None, "=", right, reason)
-        previous = right
+    """Less any line that only repeats or reorders the one before it."""
+    kept = [lines[0]]
+    for right, reason in lines[1:]:
+        previous, why = kept[-1]
+        if right == previous or (
+            free(right) and unfold(previous) == right and _numbers(previous) <= _numbers(right)
+        ):
+            kept[-1] = right, why
+        else:
+            kept.append((right, reason))
+    return (Step(None if place else left, "=", *line) for place, line in enumerate(kept))
+
+
+def _numbers(expr: Expr) -> set[Expr]:
+    return {part for part in walk(expr) if part.is_Rational}
 
 
 def _total(problem: Problem, condition: Expr) -> _Total:

@@ -109,9 +109,11 @@ def _answers(problem: Problem, ratios: Ratios) -> dict[Row, Expr]:
 
 
 def _narrows(request: Request) -> bool:
-    """Whether an event fixes several variables, or one with many values."""
+    """Whether an event is all that is asked, or fixes several variables, or one with many values."""
     if request.targets or not isinstance(request.weight, Indicator):
         return False
+    if not request.evidence:
+        return True
     (condition,) = request.weight.args
     variable = request.graph.variables.get(condition.args[0]) if isinstance(condition, Equal) else None
     is_wide = variable and variable.density is not None and not 0 < len(variable.values or ()) <= FEW_VALUES
@@ -133,7 +135,10 @@ def _of_matrix(request: Request, seen: Mapping[Symbol, Expr]) -> Derivation:
 def _of_weight(problem: Problem) -> Ratios:
     """One elimination gives both sides of the ratio, because it keeps a variable for the weight."""
     network, weight = problem.network, problem.request.weight
-    if len(network.inputs(weight)) > 1:
+    inputs = network.inputs(weight)
+    if len(inputs) > 1 or (
+        isinstance(weight, Indicator) and inputs and len(network.domain(*inputs)) > FEW_VALUES
+    ):
         weight = network.variable_for(weight)
     symbols = [*problem.open, *problem.targets]
     axes = [
