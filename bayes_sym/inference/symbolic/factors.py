@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sympy import Dummy, Expr, Mul, S, Symbol
 
 from bayes_sym.algebra.logic import conjunction, disjunction, for_all
-from bayes_sym.algebra.nodes import FALSE, TRUE, Array, Cases, Condition, Indicator, Plate, Product
+from bayes_sym.algebra.nodes import FALSE, TRUE, Array, Cases, Condition, Indicator, Plate, Product, Slice
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.request import owner
@@ -47,6 +47,17 @@ class Factor:
         """A flat prior holds its variable too, though its formula does not."""
         return free(self.whole).union(owner(s) for s in self.subjects if not isinstance(s, Condition))
 
+    def closed(self, items: Iterable[Expr]) -> Iterator[Expr]:
+        """Its subjects or conditions over all its plates: `x[1..N]` for `x[n]`."""
+        ranges = {plate.variable: Slice(*plate[1:]) for plate in self.plates}
+        for item in items:
+            if isinstance(item, Condition):
+                yield for_all(item, *self.plates)
+            elif any(index not in ranges and free(index) & ranges.keys() for index in item.args[1:]):
+                yield owner(item)
+            else:
+                yield substitute(item, ranges)
+
     def renamed(self, values: Mapping[Expr, Expr]) -> Factor:
         def each(exprs: Iterable[Expr]) -> tuple[Expr, ...]:
             return tuple(substitute(expr, values) for expr in exprs)
@@ -65,10 +76,12 @@ def merged(
     factors: Sequence[Factor], without: Symbol, density: Expr, plates: tuple[Plate, ...] = ()
 ) -> Factor:
     """What is left of some factors when a variable is integrated out of their product."""
-    subjects = dict.fromkeys(s for factor in factors for s in factor.subjects if owner(s) != without)
+    subjects = dict.fromkeys(
+        s for factor in factors for s in factor.closed(factor.subjects) if owner(s) != without
+    )
     named = {without, *subjects, *map(owner, subjects)}
     given = dict.fromkeys(
-        g for factor in factors for g in factor.given if g not in named and owner(g) != without
+        g for factor in factors for g in factor.closed(factor.given) if g not in named and owner(g) != without
     )
     heads = [head for factor in factors for head in factor.heads if head != without]
     return Factor(
@@ -82,11 +95,12 @@ def merged(
     )
 
 
-def stand_in(symbol: Symbol, depth: int = 0) -> Symbol:
-    """A new symbol of the same name and shape."""
+def stand_in(symbol: Symbol, indices: Iterable[Expr] = (), depth: int = 0) -> Symbol:
+    """A new symbol of the same shape, which prints like the member that it stands for."""
+    name = "_".join([symbol.name, *(str(index) for index in indices if index.is_Atom)])
     if isinstance(symbol, Array):
-        return Array(f"{symbol.name}'{Dummy().dummy_index}", *symbol.shape, depth, symbol.symmetric)
-    return Dummy(symbol.name)
+        return Array(name, *symbol.shape, depth, symbol.symmetric, Dummy().dummy_index)
+    return Dummy(name)
 
 
 def possible(density: Expr) -> Expr:
