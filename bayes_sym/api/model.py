@@ -46,7 +46,10 @@ class Model:
         self._network: Graph | None = None
         self._statements: Sequence[Tree] = []
         if source.name.lower().endswith(".bif"):
+            from bayes_sym.inference.tables import compile_network
+
             self._network = bif.read_network(source)
+            compile_network(self._network)
         else:
             self._statements = parse_model(source)
         self.graph = self._build(())

@@ -184,7 +184,7 @@ def _unrolled(request: Request, plates: Unrolling) -> Unrolled:
         ) in named & request.graph.variables.keys():
             observed |= _paired(subject, members.of(subject, known), plates.observed.get(subject, value))
 
-    given, more = {}, []
+    given, more = dict[Symbol, Expr](), []
     for subject, value in request.given.items():
         symbols = members.of(subject, known)
         if isinstance(value, Expr) and value == subject:

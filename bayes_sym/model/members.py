@@ -16,7 +16,7 @@ from bayes_sym.algebra.traversal import free, rebuild, walk
 from bayes_sym.model import domains
 from bayes_sym.model.graph import Graph, Variable
 from bayes_sym.numeric.binding import Binding, express
-from bayes_sym.numeric.values import Listing, Values
+from bayes_sym.numeric.values import Listing, Values, items_of
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_MEMBERS = 200_000
@@ -71,7 +71,8 @@ class Members:
             if len(self.elements) >= MAX_MEMBERS:
                 raise NotConcrete
             if isinstance(base, Array):
-                found = Array(name, *(self.written(side, known) for side in base.shape), 0, base.symmetric)
+                height, width = (self.written(side, known) for side in base.shape)
+                found = Array(name, height, width, 0, base.symmetric)
             else:
                 found = Symbol(name)
             self.elements[found] = Element(base, *indices)
@@ -100,7 +101,8 @@ class Members:
                 return
             if axis < len(indices):
                 index = indices[axis]
-                run = self.run(*(index.args if isinstance(index, Slice) else (index, index)), known)
+                low, high = index.args if isinstance(index, Slice) else (index, index)
+                run = self.run(low, high, known)
             else:
                 run = self.run(*variable.plates[axis][1:], self.place(variable, outer))
             for index in run:
@@ -308,5 +310,5 @@ def entries(value: object) -> list[Expr]:
     if isinstance(value, (Explicit, Tuple)):
         value = list(value.args)
     if isinstance(value, (list, Listing)):
-        return [entry for item in getattr(value, "items", value) for entry in entries(item)]
+        return [entry for item in items_of(value) for entry in entries(item)]
     return [express(value)]

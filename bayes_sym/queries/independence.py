@@ -22,7 +22,8 @@ from bayes_sym.algebra.nodes import (
     Indicator,
     Slice,
     Unequal,
-    shape,
+    columns,
+    rows,
 )
 from bayes_sym.algebra.traversal import free, substitute, walk
 from bayes_sym.inference.request import Request
@@ -152,12 +153,12 @@ def _by_members(
     if (flat := unrolled(request)) is None:
         return None
     members = flat.plates.members
-    sides = [
-        [symbol for part in side for symbol in members.of(part, members.sizes)] for side in (first, second)
-    ]
-    if separated(flat.request.graph, *sides, [*flat.request.given, *conjuncts(flat.request.event)]):
+    first, second = (
+        [s for part in side for s in members.of(part, members.sizes)] for side in (first, second)
+    )
+    if separated(flat.request.graph, first, second, [*flat.request.given, *conjuncts(flat.request.event)]):
         return blocked
-    for pair, is_whole in _pairs(replace(flat.request, targets=()), *sides):
+    for pair, is_whole in _pairs(replace(flat.request, targets=()), first, second):
         found = factorises(pair)
         if found is not None and (is_whole or found.formula == FALSE):
             return _renamed(flat.restore(found), {symbol: part for part, symbol in lets.items()})
@@ -177,7 +178,7 @@ def _with_lets(graph: Graph, parts: Sequence[Expr]) -> tuple[Graph, dict[Expr, S
     for part in (part for part in parts if not _is_named(graph, part)):
         definition = Indicator(part) if isinstance(part, Condition) else part
         name = f"({part})"
-        symbol = lets[part] = Symbol(name) if part.is_commutative else Array(name, *shape(part))
+        symbol = lets[part] = Symbol(name) if part.is_commutative else Array(name, rows(part), columns(part))
         parents = tuple(own for own in graph.variables if own in free(part))
         discrete = isinstance(part, Condition) or all(graph.variables[own].discrete for own in parents)
         variables[symbol] = Variable(symbol, parents, definition=definition, discrete=discrete)

@@ -1,4 +1,4 @@
-"""d-separation: independence that follows from the graph alone, whatever the numbers and the plates' sizes."""
+"""d-separation: independence that follows from the graph alone, whatever the numbers and sizes."""
 
 from __future__ import annotations
 
@@ -65,7 +65,8 @@ class _Cells:
             for part in parts
             if isinstance(part, Element)
             for index in part.indices
-            if not isinstance(index, Slice) and not any(s in bound or s in self.variables for s in free(index))
+            if not isinstance(index, Slice)
+            and not any(s in bound or s in self.variables for s in free(index))
         )
         symbolic = (pair for pair in combinations(named, 2) if any(map(free, pair)))
         if not all(Facts(graph.conditions).decide(Unequal(*pair)) for pair in symbolic):
@@ -89,7 +90,9 @@ class _Cells:
         own = {plate.variable: index for plate, index in zip(variable.plates, cell[1], strict=True)}
         found = {cell, *((other, cell[1]) for other in variable.jointly)}
         if any(self.variables[symbol].plates for symbol in variable.parents) or variable.plates:
-            found.update(self.mentioned(variable.definition if variable.density is None else variable.density, own))
+            found.update(
+                self.mentioned(variable.definition if variable.density is None else variable.density, own)
+            )
         placed = {symbol for symbol, _ in found}
         return found.union(*(self.members(parent, ()) for parent in variable.parents if parent not in placed))
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from math import inf, prod
+from math import inf
 
-from sympy import Expr, Symbol
+from sympy import Expr, Mul, Symbol
 
 from bayes_sym.algebra.logic import cases, conjunction, disjunction
 from bayes_sym.algebra.nodes import Explicit, Whole
@@ -110,7 +110,7 @@ def _is_promising(request: Request) -> bool:
 
 
 def _count(variable: Variable, request: Request) -> float:
-    size = prod(plate.size for plate in variable.plates)
+    size = Mul(*(plate.size for plate in variable.plates))
     value = request.given[variable.symbol]
     if isinstance(value, Expr) and value == variable.symbol:
         value = request.graph.observed.get(value)

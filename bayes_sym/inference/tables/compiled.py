@@ -7,7 +7,7 @@ That leaves so little to do that planning must be cheap too; a query that deserv
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import compress, product
 from operator import or_
 from weakref import WeakKeyDictionary
@@ -20,6 +20,7 @@ from bayes_sym.model.graph import Graph
 
 MAX_VARIABLES = 2000
 """Each has a field of its own in every row."""
+MAX_ENTRIES = 1_000_000
 MAX_BITS = 14
 """In the scope of a product."""
 
@@ -31,11 +32,8 @@ class _Node:
         self.scope = sum(own.field for own in self.slots)
         self.lineage: int = reduce(or_, (parent.lineage for parent in parents), slot.field)
         """The fields of its ancestors, and its own."""
-
-    @cached_property
-    def table(self) -> Table:
-        rows, entries = map(sum, product(*(own.codes.values() for own in self.slots))), self.counts.numerators
-        return Table(self.scope, dict(compress(zip(rows, entries, strict=True), entries)))
+        rows, entries = map(sum, product(*(own.codes.values() for own in self.slots))), counts.numerators
+        self.table = Table(self.scope, dict(compress(zip(rows, entries, strict=True), entries)))
 
     def cut(self, seen: int, states: int) -> Table:
         if not (seen := seen & self.scope):
@@ -48,22 +46,22 @@ class _Node:
 _COMPILED: WeakKeyDictionary[Graph, dict[Symbol, _Node]] = WeakKeyDictionary()
 
 
-def _nodes(graph: Graph) -> dict[Symbol, _Node]:
-    if (nodes := _COMPILED.get(graph)) is None:
-        nodes, taken = {}, 0
-        for symbol, variable in graph.variables.items():
-            if not isinstance(variable.density, Conditional) or len(graph.variables) > MAX_VARIABLES:
-                return {}
-            slot = Slot.beside(taken, variable.values or ())
-            nodes[symbol] = _Node(variable.density.counts, slot, [nodes[p] for p in variable.parents])
-            taken |= slot.field
-        _COMPILED[graph] = nodes
-    return nodes
+def compile_network(graph: Graph) -> None:
+    """Of a graph whose densities are all tables. One that is too large is left to the general route."""
+    tables = {v: v.density.counts for v in graph.variables.values() if isinstance(v.density, Conditional)}
+    if len(tables) > MAX_VARIABLES or sum(len(counts.numerators) for counts in tables.values()) > MAX_ENTRIES:
+        return
+    nodes, taken = dict[Symbol, _Node](), 0
+    for variable, counts in tables.items():
+        slot = Slot.beside(taken, counts.axes[-1])
+        nodes[variable.symbol] = _Node(counts, slot, [nodes[parent] for parent in variable.parents])
+        taken |= slot.field
+    _COMPILED[graph] = nodes
 
 
 def weights(graph: Graph, asked: Symbol, given: Mapping[Expr, Expr]) -> dict[Expr, int] | None:
     """Whole numbers in proportion to the probabilities of its states."""
-    nodes = _nodes(graph)
+    nodes = _COMPILED.get(graph, {})
     if asked not in nodes or asked in given:
         return None
     target = nodes[asked].slot

@@ -88,7 +88,8 @@ def _private_terms(request: Request, variables: Sequence[Variable]) -> dict[Expr
             sums[expr] = {}
             for term in expr.args:
                 if len(free(term)) == 1:
-                    sums[expr].setdefault(*free(term), []).append(term)
+                    (symbol,) = free(term)
+                    sums[expr].setdefault(symbol, []).append(term)
                 else:
                     elsewhere.update(free(term))
 

@@ -60,7 +60,7 @@ def _in_network(request: Request) -> Expr | None:
             state = None
         case _:
             return None
-    if request.graph.observed or request.event != TRUE:
+    if request.event != TRUE:
         return None
     found = compiled.weights(request.graph, asked, request.given)
     if not found or not (total := sum(found.values())):

@@ -58,7 +58,7 @@ def _general(expr: Expr, getters: Getters) -> Function:
 
 
 def _apply(expr: Expr, getters: Getters) -> Function:
-    operation = OPERATIONS.get(type(expr)) or ASSOCIATIVE[type(expr)]
+    operation: Callable[..., Value] = OPERATIONS.get(type(expr)) or ASSOCIATIVE[type(expr)]
     first, *others = parts = _parts(expr.args, getters)
     if len(parts) == 2:
         (second,) = others

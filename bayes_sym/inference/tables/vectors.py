@@ -51,24 +51,19 @@ def _entries(vector: Symbol) -> Expr:
 
 def _values(variable: Variable, graph: Graph) -> tuple[Expr, ...] | None:
     """Its support must say what its entries add up to."""
-    length, totals = variable.symbol.shape[0], set()
-    known = {
-        own.symbol: own.values for own in map(graph.variables.__getitem__, variable.parents) if own.values
-    }
-    for _, part in (
-        domains.branches(variable.density, variable.symbol) if variable.density is not None else ()
-    ):
-        if not isinstance(part, Distribution):
-            return None
-        sums = (
-            c.args[1]
-            for c in domains.own_support(part)
-            if isinstance(c, Equal) and isinstance(c.args[0], Sum)
+    length, totals = variable.symbol.shape[0], set[int]()
+    if variable.density is None or not length.is_Integer:
+        return None
+    known = {parent: values for parent in variable.parents if (values := graph.variables[parent].values)}
+    for _, part in domains.branches(variable.density, variable.symbol):
+        support = domains.own_support(part) if isinstance(part, Distribution) else ()
+        total = next(
+            (c.args[1] for c in support if isinstance(c, Equal) and isinstance(c.args[0], Sum)), None
         )
-        if not (reached := domains.attained(next(sums, S.NaN), known)):
+        if total is None or not (reached := domains.attained(total, known)):
             return None
-        totals.update(int(total) for total in reached if total >= 0)
-    if not length.is_Integer or sum(comb(total + length - 1, length - 1) for total in totals) > MAX_VECTORS:
+        totals.update(int(own) for own in reached if own >= 0)
+    if sum([comb(total + int(length) - 1, total) for total in totals]) > MAX_VECTORS:
         return None
     return tuple(vector for total in sorted(totals) for vector in _shares(total, int(length)))
 
