@@ -364,6 +364,13 @@ class Facts:
             yield from (Less(Rational(value) - margin, monomial), Less(monomial, Rational(value) + margin))
         elif not (signs := self._by_form(monomial)) & NEGATIVE:
             yield (Less if signs == POSITIVE else AtMost)(S.Zero, monomial)
+        if isinstance(monomial, exp) or (
+            monomial.is_Pow and not monomial.exp.is_Number and self.positive(monomial.base)
+        ):
+            base, power = monomial.as_base_exp()
+            signs = _times(self.signs(base - 1), self.signs(power))
+            if not signs & NEGATIVE or not signs & POSITIVE:
+                yield (AtMost if signs & ZERO else Less)(*(S.One, monomial)[:: -1 if signs & NEGATIVE else 1])
         if isinstance(monomial, Sum) and self.nonnegative(monomial.plate.size):
             for bound in filter(_is_numeric, self._about(monomial.body)):
                 if monomial.body in bound.args and not isinstance(bound, Equal):

@@ -46,16 +46,25 @@ class Array(Symbol):
     shape: tuple[Expr, Expr]
     depth: int
     symmetric: bool
+    serial: int
+    """Tells stand-ins of one name apart, as for a `Dummy`."""
 
     def __new__(
-        cls, name: str, rows: Expr, columns: Expr = 1, depth: int = 0, symmetric: bool = False
+        cls,
+        name: str,
+        rows: Expr,
+        columns: Expr = 1,
+        depth: int = 0,
+        symmetric: bool = False,
+        serial: int = 0,
     ) -> Self:
         self: Self = Symbol.__xnew__(cls, name, commutative=False)
         self.shape, self.depth, self.symmetric = (S.One * rows, S.One * columns), depth, symmetric
+        self.serial = serial
         return self
 
     def _hashable_content(self) -> tuple[Any, ...]:
-        return self.name, *self.shape, self.depth, self.symmetric
+        return self.name, *self.shape, self.depth, self.symmetric, self.serial
 
     def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return self._hashable_content(), {}

@@ -5,7 +5,7 @@ The cases are split here, so that no solution is lost or invented at any value o
 
 from __future__ import annotations
 
-from sympy import Expr, Mul, S, atan, exp, log, pi, sqrt, tan
+from sympy import Expr, Mul, S, atan, ceiling, exp, floor, log, pi, sqrt, tan
 
 from bayes_sym.algebra.facts import Facts, gap
 from bayes_sym.algebra.logic import between, conjunction, conjuncts, disjunction, disjuncts, for_all, negation
@@ -21,6 +21,7 @@ from bayes_sym.algebra.nodes import (
     Less,
     Or,
     Unequal,
+    Whole,
 )
 from bayes_sym.algebra.rational import factors, product, simplify
 from bayes_sym.algebra.statistics import collect
@@ -165,9 +166,9 @@ def _undo(relation: type[Expr], function: Expr, value: Expr, side: int, unknown:
         pair = (inner, bound) if relation is Equal or side * turn < 0 else (bound, inner)
         return relation(*pair)
 
-    def above_floor(floor: Expr, solved: Expr, attained: bool = False) -> Expr:
-        """A function that never falls below `floor` is above any value that does."""
-        reachable = (AtMost if attained else Less)(floor, value)
+    def above_floor(least: Expr, solved: Expr, attained: bool = False) -> Expr:
+        """A function that never falls below `least` is above any value that does."""
+        reachable = (AtMost if attained else Less)(least, value)
         if facts.decide(reachable) is False:
             solved = FALSE
         always = negation(reachable) if side > 0 and relation is not Equal else FALSE
@@ -179,6 +180,24 @@ def _undo(relation: type[Expr], function: Expr, value: Expr, side: int, unknown:
         return ordered(unknown, value)
     if isinstance(function, log):
         return ordered(function.args[0], canonical(exp(value, evaluate=False), facts))
+    if isinstance(function, (floor, ceiling)):
+        turn = 1 if isinstance(function, floor) else -1
+        inner, level, side = turn * function.args[0], turn * value, side * turn
+        if relation is Equal:
+            return conjunction(Whole(value), AtMost(level, inner), Less(inner, level + 1))
+        whole = (
+            level if facts.whole(level) else (floor if (relation is Less) == (side > 0) else ceiling)(level)
+        )
+        cut = whole + ((relation is Less) == (side > 0))
+        return AtMost(cut, inner) if side > 0 else Less(inner, cut)
+    if (
+        function.is_Mul
+        and facts.nonnegative(function)
+        and all(part.as_base_exp()[1] == S.Half for part in function.args)
+    ):
+        return above_floor(
+            S.Zero, ordered(Mul(*(part.base for part in function.args)), value**2), attained=True
+        )
     if isinstance(function, atan):
         within = conjunction(between(-pi / 2, value, pi / 2, Less), ordered(function.args[0], tan(value)))
         return disjunction(within, FALSE if relation is Equal else AtMost(side * value, -pi / 2))

@@ -35,10 +35,10 @@ _COMPONENT = Dummy("k")
 def inner(coefficient: Expr, statistic: Expr) -> Expr:
     if statistic.is_commutative:
         return coefficient * statistic
-    return rewrite(trace(transpose(coefficient) * statistic, frozenset()), _as_entry)
+    return rewrite(trace(transpose(coefficient) * statistic, frozenset()), as_entry)
 
 
-def _as_entry(part: Expr) -> Expr:
+def as_entry(part: Expr) -> Expr:
     """`eᵢᵀ v` is `v[i]`, and `eᵢᵀ M eⱼ` is `M[i, j]`."""
     word = letters(part.args[0]) if isinstance(part, Trace) else ()
     for first, *rest in (word, mirror(word)) if len(word) in (2, 3) else ():

@@ -118,6 +118,8 @@ def entry(matrix: Expr, *position: Expr) -> Expr:
             return Sum(entry(matrix.body, *position), *matrix.plate)
         case Transpose(), (row, column):
             return entry(matrix.args[0], *((column,) if rows(matrix) == 1 else (column, row)))
+        case Mul(args=(left, right)), (row, column) if columns(left) == 1:
+            return entry(left, row) * entry(right, S.One, column)
         case Identity() | Diag(), (row, column):
             scale = entry(matrix.args[0], row) if isinstance(matrix, Diag) else S.One
             return scale if row == column else scale * Indicator(Equal(row, column))

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import combinations, islice
 
-from sympy import Add, Expr, Mul
+from sympy import Add, Expr, Mul, S
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import cases, conjunction, guarded
-from bayes_sym.algebra.nodes import Det, Gamma, Inverse, Named, Trace, shape
-from bayes_sym.algebra.rational import expand, order, shortest, simplify
+from bayes_sym.algebra.facts import Facts, gap
+from bayes_sym.algebra.logic import cases, conjunction, disjunction, guarded
+from bayes_sym.algebra.nodes import Det, Gamma, Indicator, Inverse, Named, Trace, shape
+from bayes_sym.algebra.rational import expand, factors, order, shortest, simplify
 from bayes_sym.algebra.regions import regions
+from bayes_sym.algebra.statistics import as_entry
 from bayes_sym.algebra.terms import Term, canonical, single, terms
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, rebuild, rewrite, size, substitute, walk
 from bayes_sym.algebra.woodbury import choices, reduced, shrink, updates
@@ -34,6 +35,8 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if not expr.is_commutative:
         return _matrix(expr, facts)
     plain = simplify(canonical(expr, facts))
+    if contains(plain, Indicator):
+        plain = simplify(_outside_names(plain, as_entry))
     if not contains(plain, Trace):
         return plain
     opened = _outside_names(plain, lambda part: trace(part.args[0]) if isinstance(part, Trace) else part)
@@ -95,7 +98,9 @@ def formula(expr: Expr, facts: Facts, known: Facts, pieces_of: frozenset[Expr] =
     groups: dict[tuple[Expr, ...], list[Term]] = {}
     for term in terms(expr, facts):
         if known.allows(term.conditions):
-            conditions = known.prune(term.conditions)
+            conditions = plainer(known.prune(term.conditions), known)
+            if any(isinstance(base, nodes.Abs) or not facts.side(base) for base in term.powers if base.args):
+                term = single(term.formula, facts.with_(*conditions))
             same = next((other for other in groups if set(other) == set(conditions)), conditions)
             groups.setdefault(same, []).append(term)
     parts = [guarded(conjunction(*c), _sum(found, facts.with_(*c))) for c, found in groups.items()]
@@ -111,6 +116,28 @@ def formula(expr: Expr, facts: Facts, known: Facts, pieces_of: frozenset[Expr] =
     return result
 
 
+def plainer(conditions: tuple[Expr, ...], known: Facts) -> tuple[Expr, ...]:
+    """Each without the alternatives that the others rule out, and the factors whose sign they settle."""
+    kept = sorted(conditions, key=lambda condition: not isinstance(condition, nodes.Or))
+    changed = False
+    for place, condition in enumerate(kept):
+        facts = known.with_(*kept[:place], *kept[place + 1 :])
+        if isinstance(condition, nodes.Or):
+            kept[place] = disjunction(*(part for part in condition.args if facts.allows([part])))
+        elif (
+            isinstance(condition, (nodes.Less, nodes.AtMost)) and len(found := factors(gap(condition))[1]) > 1
+        ):
+            settled = {base: sign for base in found if (sign := facts.sign(base))}
+            if (
+                len(found) == len(settled) + 1
+                and found[base := next(b for b in found if b not in settled)] == 1
+            ):
+                side = factors(gap(condition))[0] * Mul(*(S(sign) ** found[b] for b, sign in settled.items()))
+                kept[place] = condition.func(*(S.Zero, base)[:: 1 if side > 0 else -1])
+        changed = changed or kept[place] != condition
+    return known.prune(kept) if changed else conditions
+
+
 def _sum(found: list[Term], facts: Facts) -> Expr:
     parts = [product(term.on(()), facts) for term in found]
     if len(parts) < 2:
@@ -120,7 +147,7 @@ def _sum(found: list[Term], facts: Facts) -> Expr:
 
 def product(term: Term, facts: Facts) -> Expr:
     """A term's formula, with its gamma functions and like powers put together as books do."""
-    term = _cancel_gammas(term, facts)
+    term = _join_products(_cancel_gammas(term, facts))
     powers = {base: shortest([power, simplify(power), expand(power)]) for base, power in term.powers.items()}
     powers = _name_gammas({base: power for base, power in powers.items() if power != 0}, facts)
     whole = Term(term.number, {base: power for base, power in powers.items() if power.is_Integer}).formula
@@ -139,6 +166,19 @@ def product(term: Term, facts: Facts) -> Expr:
     grouped = {Mul(*bases): key[0] if isinstance(key, tuple) else key for key, bases in by_power.items()}
     rest = Term(powers=grouped, exponent=tidy(term.exponent, facts)).formula
     return simplify(whole) * rest
+
+
+def _join_products(term: Term) -> Term:
+    """`∏ xₖ^aₖ / ∏ xₖ` is `∏ xₖ^(aₖ - 1)`."""
+    groups: dict[Expr, list[Expr]] = {}
+    for base in (base for base in term.powers if isinstance(base, nodes.Product)):
+        groups.setdefault(nodes.Product(base.body.as_base_exp()[0], *base.plate), []).append(base)
+    powers = dict(term.powers)
+    for plain, bases in groups.items():
+        if bases[1:] and not any(plain.index in free(term.powers[base]) | free(base) for base in bases):
+            own = (powers.pop(b) * substitute(b.body.as_base_exp()[1], {b.index: plain.index}) for b in bases)
+            powers[nodes.Product(plain.body ** Add(*own), *plain.plate)] = S.One
+    return Term(term.number, powers, term.exponent, term.conditions)
 
 
 def _cancel_gammas(term: Term, facts: Facts) -> Term:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 import sympy
+from flint import fmpq
 from sympy import Expr, S
 
 from bayes_sym.algebra.calculus import derivative, leading_power
@@ -26,7 +27,7 @@ from bayes_sym.numeric.samples import samples
 from bayes_sym.syntax.source import BayesSymError
 
 SECONDS = 3.0
-NEAR = S(10) ** 24
+FAR = 10**24
 """A limit from SymPy is checked this far out, or one over this far from its point."""
 
 
@@ -95,8 +96,9 @@ def _searched(body: Expr, variable: Expr, end: Expr, conditions: tuple[Expr, ...
     found = sympy.limit(own, point, target, "-" if facts.side(variable - end) == -1 else "+")
     value = from_sympy(found.xreplace({new: old for old, new in typed.items()}), symbols)
     sides = [side for side in (1, -1) if facts.side(variable - end) != -side]
-    places = [NEAR] if end.is_infinite else [end + side / NEAR for side in sides]
-    points = list(islice(samples(symbols - {variable}, conditions), 3))
+    step = sympy.Dummy("t")
+    places = [step] if end.is_infinite else [end + side / step for side in sides]
+    points = [point | {step: fmpq(FAR)} for point in islice(samples(symbols - {variable}, conditions), 3)]
     gaps = (
         ball(substitute(body, {variable: place}) - value, point, 20) for place in places for point in points
     )

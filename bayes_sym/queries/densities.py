@@ -90,7 +90,7 @@ def _is_one(value: Expr, facts: Facts) -> bool | None:
 def is_density(graph: Graph, query: Applied) -> Derivation:
     body, *support = query.subjects
     names = free(conjunction(*support) if support else body)
-    points = sorted(names & graph.variables.keys() or names - set(graph.names.values()) or names, key=order)
+    points = sorted(names - set(graph.parameters) or names, key=order)
     if not points:
         raise BayesSymError("is_density needs a variable", hint="write is_density(2 * x, 0 < x < 1)")
     density, needs = guarded(conjunction(*support), body), list[Expr]()

@@ -17,6 +17,7 @@ from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
 from bayes_sym.inference.request import Request, owner
 from bayes_sym.inference.steps import Derivation, Phrase, Step, merged
+from bayes_sym.inference.symbolic.posterior import NoDensity
 from bayes_sym.model.functions import describe, multiply
 from bayes_sym.numeric.binding import bind
 from bayes_sym.queries.declared import declared
@@ -51,9 +52,10 @@ def _of_family(request: Request, subject: Expr, moment: str) -> Derivation | Non
         return None
     if free(subject) & request.graph.variables.keys() != {variable.symbol} or variable.jointly:
         return None
-    if not variable.symbol.is_commutative and subject.is_commutative:
+    try:
+        density = infer(replace(_about(request, "p", subject), targets=(subject,)))
+    except NoDensity:
         return None
-    density = infer(replace(_about(request, "p", subject), targets=(subject,)))
     return declared(request, density, moment) if isinstance(density.formula, Distribution) else None
 
 

@@ -9,13 +9,14 @@ from sympy import Add, Dummy, Expr, S, erf, erfc, log
 
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Cases, Inverse, Max, Min, Transpose, columns
+from bayes_sym.algebra.nodes import Cases, Inverse, Max, Min, columns
 from bayes_sym.algebra.rational import vanishes
 from bayes_sym.algebra.regions import settle
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.statistics import collect, inner, outer, polynomial
 from bayes_sym.algebra.terms import Term, extreme
 from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.algebra.words import transpose
 from bayes_sym.families.continuous import SHIFT, SLOPE
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration.pieces import Divergent, Over, Piece
@@ -134,7 +135,7 @@ def _moment(distribution: Distribution, statistic: Expr, over: Over, conditions:
         mean, variance = declared(family.mean), declared(family.variance)
         if mean is None or variance is None:
             return None
-        return variance + mean * (mean if variable.is_commutative else Transpose(mean))
+        return variance + mean * (mean if variable.is_commutative else transpose(mean))
     if isinstance(statistic, erf):
         other = _moment(distribution, erfc(*statistic.args, evaluate=False), over, conditions)
         return None if other is None else 1 - other

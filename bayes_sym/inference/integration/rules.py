@@ -25,6 +25,7 @@ from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, piece
 from bayes_sym.inference.integration.projections import projected
 from bayes_sym.inference.integration.search import by_search
 from bayes_sym.inference.integration.substitutions import changed
+from bayes_sym.inference.integration.swaps import doubled
 
 MAX_DEPTH = 2
 """How many changes of variable may follow each other."""
@@ -140,13 +141,17 @@ def _if_divergent(piece: Piece) -> None:
     convergence.conditions(piece)
 
 
+def _binders(expr: Expr) -> set[Expr]:
+    return {part for part in walk(expr) if isinstance(part, nodes.Binder) and is_open(part)}
+
+
 def _attempt(expr: Expr, over: Over, depth: int) -> Expr | None:
     marks = len(over.needs), len(over.methods)
     try:
         value = integrate(expr, replace(over, searching=False), depth)
     except Divergent:
         value = None
-    if value is None or any(isinstance(p, nodes.Binder) and p.index == over.variable for p in walk(value)):
+    if value is None or not _binders(value) <= _binders(expr):
         del over.needs[marks[0] :], over.methods[marks[1] :]
         return None
     return value
@@ -164,8 +169,8 @@ def _by_expanding(piece: Piece) -> Expr | None:
         if power.is_Integer and power > 0 and base.is_Add:
             front[base] = base**power
         elif isinstance(base, Product) and power == 1 and polynomial(base.body, variable, piece.facts):
-            if (written := members(base.body, base.plate, SHORT_SUM)) is not None:
-                front[base] = Mul(*written)
+            written = members(base.body, base.plate, SHORT_SUM)
+            front |= {} if written is None else {base: Mul(*written)}
     if not front:
         return None
     whole = Mul(*front.values())
@@ -194,6 +199,16 @@ def _by_substitution(piece: Piece) -> Expr | None:
     return None
 
 
+def _by_swapping(piece: Piece) -> Expr | None:
+    for body, other in doubled(piece) if piece.depth < MAX_DEPTH else ():
+        outer = replace(piece.over, variable=other, discrete=False, like=())
+        inner = _attempt(body, replace(piece.over, random=piece.over.random | {other}), piece.depth + 1)
+        if inner is not None and (value := _attempt(inner, outer, piece.depth + 1)) is not None:
+            piece.over.methods.insert(0, "change the order of integration")
+            return value
+    return None
+
+
 def _by_halves(piece: Piece) -> Expr | None:
     """Each side of 0 by itself, where powers of the variable can be substituted for."""
     variable = piece.variable
@@ -216,6 +231,7 @@ RULES: tuple[Callable[[Piece], Expr | None], ...] = (
     _written_out,
     _by_expanding,
     by_tilting,
+    _by_swapping,
     _by_substitution,
     _by_halves,
     by_search,

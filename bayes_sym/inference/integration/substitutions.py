@@ -64,6 +64,8 @@ def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
     for root, other in permutations(roots, 2):  # one root to 0 and the other to 1 or -1, for a Beta kernel
         if (side := facts.sign(variable - root)) and (towards := facts.sign(other - root)):
             yield from affine(root, side * towards * (other - root))
+    if not (piece.low.is_infinite or piece.high.is_infinite):
+        yield from affine(piece.low, piece.high - piece.low)
     for root in roots:
         yield from affine(root, S(facts.sign(variable - root) or 0))
     for curve in (*bases.values(), polynomial(piece.kernel.exponent, variable, facts) or ()):

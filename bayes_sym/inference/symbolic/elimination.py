@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import cases, conjunction, guarded, whole_between
+from bayes_sym.algebra.logic import cases, conjunction, for_all, guarded, whole_between
 from bayes_sym.algebra.nodes import Abs, Cases, Delta, Plate, Sum
 from bayes_sym.algebra.terms import Term
 from bayes_sym.algebra.tidy import formula
@@ -69,7 +69,9 @@ class Focus:
     ) -> None:
         self.network, self.variable, self.used = network, variable, factors
         self.factors = [by_member(factor, variable) for factor in factors]
-        self.point = stand_in(variable.symbol) if variable.plates else variable.symbol
+        self.point = (
+            stand_in(variable.symbol, variable.member.args[1:]) if variable.plates else variable.symbol
+        )
         self.known = _inside(network.known, variable.plates)
         own = sorted(self.factors, key=lambda factor: variable.symbol not in factor.heads)
         self.over = Over(
@@ -172,8 +174,6 @@ class Focus:
     def _categorical(self, size: Expr) -> Elimination:
         densities, totals, index = [], [], Dummy("j")
         for branch in self.branches:
-            inside = whole_between(S.One, self.point, size)
-            facts = branch.over.facts.with_(inside)
             parts = [
                 f.whole.fill(f.whole.family.density) if _is_own(f.whole, self.point) else f.whole
                 for f in branch.factors
@@ -285,16 +285,20 @@ def as_family(
     among: Sequence[Family] = (),
 ) -> Expr | None:
     """A density that is known to total 1, as a family's in each of its cases."""
-    point = stand_in(variable.symbol) if variable.plates else variable.symbol
+    point = stand_in(variable.symbol, variable.member.args[1:]) if variable.plates else variable.symbol
     density, named = as_symbol(density, variable, point), []
     parts = [(conjunction(), density)] if len(density.args) == 2 else domains.branches(density, point)
     for guard, part in parts:
         inside = facts.with_(guard)
         if _is_own(part, point) and not among:
             own = part
-        elif finite.is_listed(variable) and (
-            len(variable.values or ()) == 2
-            or not any(d.point == variable.member and d.family.mean is not None for d in like)
+        elif (
+            not among
+            and finite.is_listed(variable)
+            and (
+                len(variable.values or ()) == 2
+                or not any(d.point == variable.member and d.family.mean is not None for d in like)
+            )
         ):
             masses = {
                 v: formula(finite.at(part, point, v, inside), inside, inside) for v in variable.values or ()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sympy import Add, Expr, Mul, S, exp, log
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.logic import conjuncts, for_all
+from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import TRUE, Applied, Condition, Indicator, Named, Over, Slice, Times
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
@@ -110,22 +110,16 @@ class _Teller:
 
     def label(self, factor: Factor, guard: Expr = TRUE) -> Expr:
         """`p(subjects | given)`, with the factor's own plates closed."""
-        ranges = {plate.variable: Slice(*plate[1:]) for plate in factor.plates}
 
-        def closed(item: Expr) -> Expr:
-            if isinstance(item, Condition):
-                return for_all(item, *factor.plates)
-            item = substitute(item, ranges)
+        def short(item: Expr) -> Expr:
             axes = self.graph.axes.get(owner(item), ())
             is_whole = item.args[1:] == tuple(Slice(*ends) for ends in axes[: len(item.args) - 1])
-            return (
-                owner(item)
-                if is_whole or any(free(index) & ranges.keys() for index in item.args[1:])
-                else item
-            )
+            return owner(item) if is_whole else item
 
-        subjects = list(dict.fromkeys(map(closed, factor.subjects)))
-        given = [item for item in dict.fromkeys(map(closed, factor.given)) if item not in free(guard)]
+        subjects = list(dict.fromkeys(map(short, factor.closed(factor.subjects))))
+        given = [
+            item for item in dict.fromkeys(map(short, factor.closed(factor.given))) if item not in free(guard)
+        ]
         given += conjuncts(guard)
         if factor.weight != 1:
             if factor.weight == factor.density:
@@ -168,7 +162,7 @@ class _Teller:
             over(map(self.label, factors)),
             Phrase(verb, variable.member),
         )
-        if not finite.is_listed(variable):
+        if not finite.is_listed(variable) and not any(isinstance(f.definition, Element) for f in factors):
             yield Step(None, "=", over(factor.whole for factor in factors), Phrase("put in the densities"))
         shown = total.density
         if elimination.conditional is not None:

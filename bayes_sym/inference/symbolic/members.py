@@ -74,7 +74,7 @@ def _separate(network: Network, variable: Variable, own: Factor) -> None:
 
     def rename(part: Part) -> Symbol:
         depth = sum(isinstance(index, Slice) for index in part)
-        return symbols.setdefault(part, stand_in(variable.symbol, depth))
+        return symbols.setdefault(part, stand_in(variable.symbol, part, depth))
 
     def mapped(factor: Factor) -> Factor:
         def of(expr: Expr) -> Expr:

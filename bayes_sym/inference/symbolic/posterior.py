@@ -19,6 +19,7 @@ from bayes_sym.inference.symbolic import start
 from bayes_sym.inference.symbolic.elimination import as_family
 from bayes_sym.inference.symbolic.explanation import Ratio, Work, explain
 from bayes_sym.inference.symbolic.factors import Entangled, Factor
+from bayes_sym.inference.symbolic.layout import laid_out
 from bayes_sym.inference.symbolic.members import restored
 from bayes_sym.inference.symbolic.network import Network, impossible
 from bayes_sym.inference.symbolic.strategy import Strategy
@@ -28,6 +29,10 @@ from bayes_sym.syntax.source import BayesSymError
 
 LONG = 30
 """A normaliser beyond this size gets a name."""
+
+
+class NoDensity(BayesSymError):
+    """Expectations may exist all the same."""
 
 
 def posterior(request: Request) -> Derivation:
@@ -134,8 +139,10 @@ def _product(network: Network, targets: list[Expr], ratio: Ratio | None) -> Expr
     value = formula(value / (ratio.total if ratio else 1), network.facts(), network.known, frozenset(targets))
     if contains(value, Delta):
         hint = "ask for the probability of an event, or for an expectation"
-        raise BayesSymError("there is no density here: a single value has positive probability", hint=hint)
+        raise NoDensity("there is no density here: a single value has positive probability", hint=hint)
     is_density = len(targets) == 1 and all(factor.weight == 1 for factor in network.factors)
     if is_density and not (variable := network.latents[targets[0]]).plates:
+        if not variable.discrete and variable.symbol.is_commutative:
+            value = laid_out(value, variable.symbol, network.known)
         return as_family(value, variable, network.facts(variable.symbol), ()) or value
     return value

@@ -98,7 +98,9 @@ def define(network: Network, variable: Variable, definition: Expr) -> None:
     discrete = _is_discrete(definition, network)
     point = variable.member
     density = Indicator(Equal(point, definition)) if discrete else Delta(point - definition)
-    network.latents[variable.symbol] = replace(variable, discrete=discrete)
+    network.latents[variable.symbol] = replace(
+        variable, discrete=discrete, values=(S.Zero, S.One) if isinstance(definition, Indicator) else None
+    )
     network.factors.append(replace(_drawn(variable, density, network.latents), definition=definition))
 
 

@@ -46,10 +46,9 @@ class Strategy:
             others.sort(
                 key=lambda v: (bool(self.network.descendants(v.symbol) - kept), not v.plates, _is_bounded(v))
             )
-            step = next(self._collapses(others), None) or next(self._closed(others), None)
-            if step is None and any(summarise(self.network, variable) for variable in others):
-                continue
-            self._apply(step or self._left_open(others))
+            if not any(summarise(self.network, variable) for variable in others):
+                step = next(self._collapses(others), None) or next(self._closed(others), None)
+                self._apply(step or self._left_open(others))
 
     def _tidy(self) -> None:
         self.network.drop_barren()

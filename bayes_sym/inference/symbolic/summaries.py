@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from math import factorial
 
-from sympy import Add, Dummy, Expr, Mul
+from sympy import Add, Dummy, Expr, Mul, Symbol
 from sympy.utilities.iterables import multiset_partitions
 
 from bayes_sym.algebra.logic import guarded
@@ -139,7 +139,7 @@ def _by_statistic(network: Network, variable: Variable, own: Factor, others: Seq
         network.random.add(terms.symbol)
         start.define(network, terms, body)
     else:
-        new = stand_in(variable.symbol)
+        new = stand_in(Symbol("s") if variable.symbol.is_commutative else variable.symbol)
         focus = Focus(network, variable, [own])
         density = (_total if isinstance(statistic, Sum) else _extreme)(focus, statistic, new)
         given = tuple(

@@ -1,0 +1,61 @@
+"""A piecewise density of one real variable, from left to right."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sympy import Expr, S, Symbol
+
+from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.logic import between, cases, conjunction
+from bayes_sym.algebra.nodes import AtMost, Cases, Less
+from bayes_sym.algebra.rational import vanishes
+from bayes_sym.algebra.tidy import tidy
+from bayes_sym.inference.integration import Over, pieces
+
+
+class _Stretch(NamedTuple):
+    conditions: tuple[Expr, ...]
+    """Those on the parameters."""
+    low: Expr
+    high: Expr
+    value: Expr
+
+
+def _meet(first: _Stretch, second: _Stretch) -> bool:
+    return not first.high.is_infinite and not second.low.is_infinite and vanishes(first.high - second.low)
+
+
+def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
+    """Single points go to the stretch on their right, so that none is counted twice or left out."""
+    if not isinstance(density, Cases) or len(density.pieces) < 2:
+        return density
+    stretches = []
+    for guard, value in density.pieces:
+        for constant, piece in pieces(Cases(guard, S.One), Over(variable, False, known)):
+            if piece.kernel.conditions:
+                return density
+            own = tuple(c for c in known.prune(constant.conditions) if c != Less(piece.low, piece.high))
+            stretches.append(_Stretch(own, tidy(piece.low, known), tidy(piece.high, known), value))
+    stretches = sorted(
+        stretches, key=lambda own: sum(known.decide(Less(other.low, own.low)) is True for other in stretches)
+    )
+    joined: list[_Stretch] = []
+    for own in stretches:
+        if (
+            joined
+            and _meet(joined[-1], own)
+            and (joined[-1].value, joined[-1].conditions) == (own.value, own.conditions)
+        ):
+            own = own._replace(low=joined.pop().low)
+        joined.append(own)
+
+    def guard_of(own: _Stretch) -> Expr:
+        relation = AtMost if any(_meet(other, own) for other in joined) else Less
+        ends = (
+            between(own.low, variable, S.Infinity, relation),
+            between(-S.Infinity, variable, own.high, Less),
+        )
+        return conjunction(*ends, *own.conditions)
+
+    return cases((guard_of(own), own.value) for own in joined)
