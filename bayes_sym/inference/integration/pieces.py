@@ -16,7 +16,7 @@ from bayes_sym.algebra.nodes import AtMost, Equal, Indicator, Less, Max, Min, Na
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.terms import Term, extreme, terms
-from bayes_sym.algebra.traversal import free, unfold
+from bayes_sym.algebra.traversal import contains, free, unfold
 from bayes_sym.families.family import Distribution, Family
 from bayes_sym.syntax.source import BayesSymError
 
@@ -39,6 +39,8 @@ class Over:
     """Whether the integrand is made of true densities, so that it is known to be integrable."""
     random: frozenset[Expr] = frozenset()
     """The symbols that no condition on an answer may name."""
+    continuous: frozenset[Expr] = frozenset()
+    """The symbols that almost never lie on the edge of a range."""
     like: tuple[Distribution, ...] = ()
     """Those whose families and parameter names an answer should keep."""
     among: Sequence[Family] = ()
@@ -51,8 +53,23 @@ class Over:
     """Gains how each piece was done, in words."""
 
     def given(self, *conditions: Expr) -> Over:
-        own = (condition for condition in conjuncts(*conditions) if self.variable not in free(condition))
-        return replace(self, facts=self.facts.with_(*own))
+        own = [condition for condition in conjuncts(*conditions) if self.variable not in free(condition)]
+        inner = self.opened(own)
+        return replace(
+            self, facts=self.facts.with_(*(inner if inner == own or self.facts.allows(inner) else own))
+        )
+
+    def opened(self, conditions: Iterable[Expr]) -> list[Expr]:
+        """Without the edges that have probability 0."""
+
+        def inner(condition: Expr) -> Expr:
+            if not isinstance(condition, (AtMost, Equal)) or not free(condition) & self.continuous:
+                return condition
+            if contains(condition, (Indicator, nodes.Cases, Max, Min, floor, ceiling)):
+                return condition
+            return Less(*condition.args) if isinstance(condition, AtMost) else nodes.FALSE
+
+        return list(map(inner, conditions))
 
     def granted(self, conditions: Iterable[Expr]) -> bool:
         """Whether the conditions hold, or can be stated with the answer. If so, they will be."""

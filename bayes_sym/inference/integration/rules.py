@@ -58,7 +58,8 @@ def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
         try:
             value = _of_piece(replace(piece, depth=depth))
         except Divergent:
-            divergent.append((constant, piece))
+            if over.facts.allows(over.opened(constant.conditions)):
+                divergent.append((constant, piece))
         else:
             parts.append(guarded(conjunction(*constant.conditions), constant.formula * value))
     return Add(*parts, _of_divergent(divergent)) if divergent else Add(*parts)

@@ -80,6 +80,7 @@ class Focus:
             _inside(network.facts(variable.symbol), variable.plates),
             proper=all(factor.proper for factor in factors),
             random=frozenset(network.random),
+            continuous=network.continuous,
             like=_distributions(*(factor.density for factor in own)),
             searching=searching,
         )

@@ -10,7 +10,7 @@ from sympy import Add, Expr, Mul, S, exp, log
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import TRUE, Applied, Condition, Indicator, Named, Over, Slice, Times
+from bayes_sym.algebra.nodes import TRUE, Applied, Condition, Element, Indicator, Named, Over, Slice, Times
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
 from bayes_sym.algebra.tidy import formula, product, tidy

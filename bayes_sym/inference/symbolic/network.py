@@ -37,6 +37,7 @@ class Network:
     names: Names
     random: set[Symbol]
     """All that ever were latent."""
+    observed: dict[Symbol, Variable] = field(default_factory=dict)
     wanted: list[Expr] = field(default_factory=list)
     """The targets and the weight."""
     needs: list[Expr] = field(default_factory=list)
@@ -51,6 +52,12 @@ class Network:
     @property
     def needed(self) -> frozenset[Symbol]:
         return frozenset().union(*map(free, self.wanted))
+
+    @property
+    def continuous(self) -> frozenset[Symbol]:
+        """Those that are still symbols, latent or observed."""
+        variables = {**self.observed, **self.latents}
+        return frozenset(symbol for symbol, variable in variables.items() if not variable.discrete)
 
     def facts(self, without: Symbol | None = None) -> Facts:
         gone = (self.random - self.latents.keys()) | {without}

@@ -127,7 +127,7 @@ def _event(event: Expr, network: Network) -> Factor:
 
 
 def _observe(network: Network, symbol: Symbol, value: Expr) -> None:
-    del network.latents[symbol]
+    network.observed[symbol] = network.latents.pop(symbol)
     network.random.remove(symbol)
     values = {} if value == symbol else {symbol: value}
 

@@ -146,7 +146,7 @@ def _by_statistic(network: Network, variable: Variable, own: Factor, others: Seq
             dict.fromkeys(
                 start.mentions(
                     density,
-                    {s: network.graph.variables[s] for s in free(density) & network.graph.variables.keys()},
+                    network.observed | network.latents,
                 )
             )
         )

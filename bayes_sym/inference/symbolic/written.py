@@ -9,9 +9,11 @@ from sympy import Add, Expr, Mul, S, exp
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction, conjuncts, guarded
 from bayes_sym.algebra.nodes import (
+    TRUE,
     Cases,
     Element,
     Equal,
+    Explicit,
     Identity,
     Indicator,
     Integral,
@@ -62,7 +64,12 @@ def neat(expr: Expr) -> Expr:
             scalars, word = part.args[0].args_cnc()
             letters = [letter for letter in word if not isinstance(letter, Identity)]
             return Mul(*scalars, Trace(Mul(*(letters or word))))
-        return entry(part.base, *part.indices) if isinstance(part, Element) and part.base.is_Add else part
+        if isinstance(part, Element) and isinstance(part.base, Explicit):
+            values = {value for row in part.base.args for value in row}
+            return part if len(values) > 1 else values.pop()
+        if isinstance(part, Element) and part.base.is_Add:
+            return neat(entry(part.base, *part.indices))
+        return S.One if isinstance(part, Product) and part.body == 1 else part
 
     return rewrite(expr, rule)
 
@@ -89,6 +96,20 @@ def integral(parts: Sequence[Expr], point: Expr, facts: Facts) -> Expr:
     return guarded(conjunction(*facts.prune(others)), Integral(times(bodies), point, *limits))
 
 
+def constant_outside(density: Expr, point: Expr, facts: Facts, bound: Expr) -> Expr | None:
+    """An integral with all that is free of its variable in front. None if nothing is."""
+    term = single(density, facts)
+    inside = facts.with_(*term.conditions)
+    constant, varying = term.split(point)
+    front, body = (neat(product(part.on(()), inside)) for part in (constant, varying))
+    parts = [substitute(part, {point: bound}) for part in (body, Indicator(conjunction(*varying.conditions)))]
+    whole = integral(parts, bound, facts)
+    tests, whole = whole.args if isinstance(whole, Cases) else (TRUE, whole)
+    if front == 1 or body == 1:
+        return None
+    return guarded(conjunction(*facts.prune([*constant.conditions, tests])), Times(front, whole))
+
+
 def kernel(density: Expr, point: Expr, facts: Facts) -> Expr:
     """The factors of a density that hold a variable, without its support."""
     if isinstance(density, Distribution) and density.point == point:
@@ -109,24 +130,18 @@ def collected(densities: Sequence[Expr], result: Distribution, facts: Facts) -> 
     """From each density's kernel to that of the result. Each line is proportional to the one before."""
     point, family = result.point, result.family
     known = {part for density in densities for part in walk(density)}
-    names = {p: p.definition for p in walk(result) if isinstance(p, Named) and p not in known}
-    spelt = substitute(
-        result, {name: names[name] for value in result.args[3:] for name in _named(value, names)}
-    )
+    spelt = substitute(result, {name: name.definition for name in _outermost(result) if name not in known})
+    facts = facts.with_(result.fill(family.support))
     moves = point.is_commutative and not free(family.support).isdisjoint(family.parameters)
-    support = spelt.fill(family.support) if moves else conjunction()
+    support = spelt.fill(family.support) if moves else TRUE
     yield guarded(support, times(kernel(own, point, facts) for own in densities)), "keep what depends on {}"
     is_matrix = columns(point) != 1
     reason = "collect terms, by the trace trick" if is_matrix else "collect powers"
     yield guarded(support, kernel(spelt, point, facts)), reason
 
 
-def _named(value: Expr, names: dict[Expr, Expr]) -> Iterator[Expr]:
-    """The outermost abbreviations."""
-    if value in names:
-        yield value
-    elif not isinstance(value, Named):
-        yield from (name for part in value.args for name in _named(part, names))
+def _outermost(expr: Expr) -> list[Named]:
+    return [expr] if isinstance(expr, Named) else [name for part in expr.args for name in _outermost(part)]
 
 
 def square(densities: Sequence[Expr], result: Distribution, facts: Facts) -> Iterator[Line]:
@@ -138,15 +153,12 @@ def square(densities: Sequence[Expr], result: Distribution, facts: Facts) -> Ite
     precision = tidy(-2 * found[point**2 if point.is_commutative else outer(point)], facts)
     slope = tidy(found[point], facts) if point in found else None
     if point.is_commutative:
-        parts = [_leading(-precision, point**2), _leading(2 * (slope or S.Zero), point)]
+        half = -S.Half
+        parts = [Times(half, precision, point**2) if precision.is_Add else half * precision * point**2]
+        parts += [slope * point] if slope is not None else []
     else:
         parts = [-Trace(Transpose(point) * precision * point) / 2]
         parts += [Trace(Transpose(point) * slope)] if slope is not None else []
     yield plus(map(neat, parts)), "collect powers of {}"
     exponents = (part.args[0] for part in walk(result.fill(result.family.density)) if isinstance(part, exp))
     yield neat(next(exponent for exponent in exponents if point in free(exponent))), "complete the square"
-
-
-def _leading(twice: Expr, power: Expr) -> Expr:
-    """`twice / 2 · power`, with the half in front of a sum, not spread over it."""
-    return Mul(S.Half, twice, power)
