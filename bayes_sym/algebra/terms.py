@@ -159,7 +159,7 @@ def multiply(lists: Iterable[list[Term]], facts: Facts) -> list[Term]:
 
 def is_piecewise(expr: Expr) -> bool:
     """Whether it has a support of its own, outside any function or sum."""
-    if isinstance(expr, (Cases, Indicator)):
+    if isinstance(expr, (Cases, Indicator, nodes.Delta)):
         return True
     if isinstance(expr, Defined) and not isinstance(expr, Named):
         return is_piecewise(expr.definition)

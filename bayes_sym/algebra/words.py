@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from math import gcd
 
-from sympy import Add, Expr, Mul, S, Tuple
+from sympy import Add, Expr, Mul, Rational, S, Tuple
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import (
@@ -57,6 +58,8 @@ def words(matrix: Expr, holding: Holding = None) -> Words:
             return {}
         case Add() if not kept:
             return combine(item for part in matrix.args for item in words(part, holding).items())
+        case Mul(args=(number, Add() as whole)) if number.is_Rational:
+            return combine(item for part in whole.args for item in words(number * part, holding).items())
         case Mul():
             return multiply(*(words(part, holding) for part in matrix.args))
         case Transpose():
@@ -200,6 +203,10 @@ def trace(matrix: Expr, holding: Holding = None) -> Expr:
 def content(found: Words) -> tuple[Expr, Words]:
     """The scalar that all coefficients share, and the rest."""
     scale = next(iter(found.values())) if len(found) == 1 else common_factor(found.values())
+    if len(found) > 1:
+        numbers = [number.as_coeff_Mul(rational=True)[0] for number in found.values()]
+        sign = -1 if all(number < 0 for number in numbers) else 1
+        scale *= Rational(sign * gcd(*(n.p for n in numbers)), gcd(*(n.q for n in numbers)))
     return scale, {word: simplify(number / scale) for word, number in found.items()}
 
 

@@ -12,6 +12,7 @@ from bayes_sym.algebra.logic import cases, conjunction, conjuncts, disjunction, 
 from bayes_sym.algebra.nodes import Cases
 from bayes_sym.algebra.tidy import tidy
 from bayes_sym.algebra.traversal import free, unfold
+from bayes_sym.families.titles import spelled
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.numeric.binding import bind
@@ -54,7 +55,10 @@ def declared(request: Request, density: Derivation, what: str) -> Derivation | N
     def steps() -> Iterator[Step]:
         yield from density.steps
         yield Step(
-            request.query, "=", value, Phrase(f"the {what} of a {distribution.family.name} distribution")
+            request.query,
+            "=",
+            value,
+            Phrase(spelled(f"the {what} of a {distribution.family.name} distribution")),
         )
 
     return replace(density, formula=value, explain=steps, needs=needs)

@@ -114,7 +114,10 @@ def _at_roots(piece: Piece) -> Expr:
     delta = next(base for base in kernel.powers if isinstance(base, Delta))
     rest = (kernel / Term(powers={delta: S.One})).on([*piece.bounds, *kernel.conditions])
     try:
-        slope, solutions = derivative(delta.args[0], variable), roots(delta.args[0], variable, piece.facts)
+        slope, solutions = (
+            derivative(delta.args[0], variable),
+            roots(delta.args[0], variable, piece.over.facts.with_(*piece.bounds)),
+        )
     except Unsolved:
         return piece.left()
     parts = []

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from math import factorial
 
-from sympy import Add, Dummy, Expr, Mul, Symbol
+from sympy import Add, Dummy, Expr, Mul, S, Symbol
 from sympy.utilities.iterables import multiset_partitions
 
 from bayes_sym.algebra.logic import guarded
@@ -16,9 +16,10 @@ from bayes_sym.algebra.rational import expand, separate
 from bayes_sym.algebra.sums import plate_sum
 from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import free, rewrite, substitute
+from bayes_sym.families.discrete import BINOMIAL
 from bayes_sym.families.family import FAMILIES, Distribution
 from bayes_sym.inference.integration import integrate
-from bayes_sym.inference.symbolic import start
+from bayes_sym.inference.symbolic import finite, start
 from bayes_sym.inference.symbolic.elimination import Focus, as_family
 from bayes_sym.inference.symbolic.factors import Entangled, Factor, merged, possible, stand_in
 from bayes_sym.inference.symbolic.network import Network
@@ -177,6 +178,10 @@ def _total(focus: Focus, statistic: Binder, point: Expr) -> Expr:
     variable, (branch, *more) = focus.variable, focus.branches
     member = Variable(focus.point, (), discrete=variable.discrete)
     found = branch.product
+    if variable.values == (0, 1) and not more:
+        found = BINOMIAL(
+            focus.point, {"n": S.One, "p": finite.at(found, focus.point, S.One, branch.over.facts)}
+        )
     if more or not isinstance(found, Distribution) or not found.family.additive:
         families = [family for family in FAMILIES.values() if family.additive]
         found = None if more else as_family(found, member, branch.over.facts, branch.over.like, families)
