@@ -64,8 +64,7 @@ def reciprocal(value: Expr) -> Expr:
 
 
 def power(base: Expr, exponent: Expr) -> Expr:
-    if scalar(exponent).is_Mul and all(factor.is_Rational for factor in exponent.args):
-        exponent = Mul(*exponent.args)
+    exponent = _fraction(scalar(exponent))
     if not base.is_commutative:
         return _matrix_power(base, exponent)
     if base is S.Exp1:
@@ -76,6 +75,12 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if _bits(result) > MAX_BITS:
         raise BayesSymError("this power is too large")
     return result
+
+
+def _fraction(value: Expr) -> Expr:
+    """`-1/2` as one number."""
+    factors = list(map(_fraction, value.args)) if value.is_Mul else []
+    return Mul(*factors) if factors and all(factor.is_Rational for factor in factors) else value
 
 
 def _matrix_power(base: Expr, exponent: Expr) -> Expr:

@@ -57,7 +57,7 @@ def check_source(source: Source, graph: Graph | None, load: Loader) -> Iterator[
         model = _named_model(section.model, Path(source.name), load) if section.model else graph
         if any(statement.signs or statement.formula.fault for statement in own):
             with _collector_paused():
-                claims = list(Judge(own, rules, model).claims(document.silenced))
+                claims = Judge(own, rules, model).claims(document.silenced)
             yield from claims
 
 

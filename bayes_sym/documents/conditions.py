@@ -10,7 +10,7 @@ from sympy import Expr, S, log
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import conjuncts, for_all
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Less, Whole
-from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size
+from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.verify.proof import evaluated
 
@@ -24,6 +24,8 @@ def conditions(expr: Expr) -> tuple[Expr, ...]:
     if isinstance(expr, Binder):
         is_plate = isinstance(expr, nodes.Sum | nodes.Product) and not expr.plate.size.is_infinite
         is_slope = expr.plate.low == expr.index
+        if isinstance(expr, nodes.Integral):
+            inner += _at_ends(inner, expr)
         inner = [
             for_all(own, expr.plate) if is_plate else own
             for own in inner
@@ -33,22 +35,33 @@ def conditions(expr: Expr) -> tuple[Expr, ...]:
     return tuple(dict.fromkeys([*inner, *own]))
 
 
+def _at_ends(inner: list[Expr], integral: Binder) -> list[Expr]:
+    """What the integrand needs of its variable, the limits of the integral need too."""
+    ends = [end for end in integral.plate[1:] if end.is_Symbol]
+    return [
+        substitute(own, {integral.index: end}) for own in inner if integral.index in free(own) for end in ends
+    ]
+
+
 def _is_about_members(condition: Expr, index: Expr) -> bool:
     return contains(condition, Element) and not any(part == index for part in condition.args)
+
+
+def _factors(expr: Expr) -> Iterator[Expr]:
+    """Those that an author who takes a logarithm or a root holds to be positive."""
+    if (expr.is_Add or expr.is_Symbol) and expr.is_commutative and not contains(expr, nodes.Applied):
+        yield expr
+    elif expr.is_Mul and not any(factor.is_negative for factor in expr.args if factor.is_Number):
+        for factor in expr.args:
+            yield from _factors(factor.base if factor.is_Pow and factor.exp == -1 else factor)
 
 
 def _own(expr: Expr) -> Iterator[Expr]:
     first = expr.args[0] if expr.args else expr
     if isinstance(expr, log | nodes.Gamma) or (expr.is_Pow and not expr.exp.is_Integer):
-        if (
-            (first.is_Add or first.is_Symbol)
-            and first.is_commutative
-            and size(first) <= _LONGEST
-            and not contains(first, nodes.Applied)
-        ):
-            yield Less(S.Zero, first)
-        elif expr.is_Pow and first.is_negative:
+        if expr.is_Pow and first.is_negative:
             yield from map(Whole, free(expr.exp))
+        yield from (Less(S.Zero, own) for own in _factors(first) if size(own) <= _LONGEST)
     elif isinstance(expr, nodes.Choose):
         yield AtMost(expr.args[1], first)
         yield from (Whole(own) for own in expr.args if own.is_Symbol)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sympy import Dummy, Expr, S
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.nodes import FALSE, Applied, Less, columns
+from bayes_sym.algebra.nodes import FALSE, Applied, Binder, Less, columns
 from bayes_sym.algebra.rational import TooLarge, order
 from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.traversal import free, size, substitute, walk
@@ -46,7 +46,8 @@ def _unknowns(before: Reading, after: Reading) -> list[tuple[Expr, Expr]]:
             for own in before.link.symbols - theirs
             if stem in (own.name, own.name.partition("_")[0])
         ]
-    fixed = before.domain.axes.keys() | before.sizes
+    ends = (free(end) for own in before.link.parts(Binder) for end in own.plate[1:])
+    fixed = (before.domain.axes.keys() | before.sizes).union(*ends)
 
     def rank(pair: tuple[Expr, Expr]) -> tuple[object, ...]:
         name = getattr(pair[1], "name", "")

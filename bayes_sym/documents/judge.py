@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from sympy import Expr
 
@@ -12,17 +14,19 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.traversal import free, size
 from bayes_sym.documents.equations import solutions
-from bayes_sym.documents.memory import Memory, Rule, has_constant, is_atom, is_constant, is_numeric
+from bayes_sym.documents.memory import Memory, Rule, is_atom, is_numeric
 from bayes_sym.documents.models import Modelled
-from bayes_sym.documents.notation import Notation, family_of, is_greek, letter
-from bayes_sym.documents.readings import Question, Search
+from bayes_sym.documents.notation import Notation, family_of
+from bayes_sym.documents.questions import Question, question_at
+from bayes_sym.documents.readings import Search
 from bayes_sym.documents.shapes import Shapes
 from bayes_sym.documents.statements import Statement
 from bayes_sym.documents.steps import QUICK, Step
+from bayes_sym.documents.theorems import proofs
 from bayes_sym.model.graph import Graph
-from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, mentions, operation, root
+from bayes_sym.syntax.latex.trees import is_call, is_operation, mentions
 from bayes_sym.syntax.source import BayesSymError
-from bayes_sym.syntax.tree import Call, Index, Name, Tree
+from bayes_sym.syntax.tree import Index, Name, Tree
 from bayes_sym.verify.claim import Claim, Finding
 from bayes_sym.verify.trial import Bench
 from bayes_sym.verify.worlds import OutOfTime
@@ -31,6 +35,8 @@ SECONDS = 1.0
 """Of CPU time for one link."""
 MAX_STATED = 12
 """The latest inequalities, which the values in a test obey."""
+BROKEN = "the checker failed on it"
+Judged = TypeVar("Judged", Finding, Finding | None)
 _ORDERS = {"<", "<=", ">", ">=", "!="}
 _ARROWS = {"\\implies", "\\iff"}
 
@@ -39,40 +45,57 @@ class Judge:
     """Of one section."""
 
     def __init__(self, statements: Sequence[Statement], rules: Sequence[Rule], graph: Graph | None) -> None:
-        self.statements = statements
+        self.statements, self.proofs = statements, proofs(statements)
         context = [*_needed(rules, statements), *statements]
         self.notation = Notation(context)
         self.meaning = Modelled(Shapes(context, self.notation), Memory(rules, self.notation), graph)
         self.bench = Bench(SECONDS)
         self.stated: list[Expr] = []
         self.constraints: list[tuple[int, frozenset[Expr]]] = []
+        self.verdict = ""
+        """On the link before."""
         self.equation: Search | None = None
         """The equation just before, if it waits to be solved."""
 
-    def claims(self, silenced: set[tuple[str, int]]) -> Iterator[Claim]:
+    def claims(self, silenced: set[tuple[str, int]]) -> list[Claim]:
+        found: dict[Statement, list[Claim]] = {}
         for statement in self.statements:
-            if fault := statement.formula.fault:
-                yield Finding("unchecked", fault.message).at(fault.span or statement.formula.span, "")
-            for place, sign in enumerate(statement.signs):
-                left, right = statement.sides[place : place + 2]
-                if (sign.span.source.name, sign.span.line) in silenced if silenced else False:
-                    finding = Finding("assumed", "silenced by a comment")
-                else:
-                    finding = self._guarded(statement, place)
-                yield finding.at(
-                    sign.span, f"{left.text} {sign.span.text} {right.text}".strip(), (left.text, right.text)
-                )
+            found[statement] = list(self._chain(statement, silenced))
+        for proof in self.proofs:
+            is_faulted = any(claim.verdict == "refuted" for own in proof.steps for claim in found[own])
+            for theorem, reached in () if is_faulted else proof.conclusions():
+                last = found[reached[-1]][-1]
+                finding = self._guarded(partial(self._against_theorem, theorem, reached))
+                if finding and finding.verdict == "refuted" and (last.file, last.line) not in silenced:
+                    sides = theorem.sides[-1].text, last.sides[1]
+                    found[reached[-1]][-1] = finding.at(last.span, last.text, sides)
+        return [claim for own in found.values() for claim in own]
 
-    def _guarded(self, statement: Statement, place: int) -> Finding:
+    def _chain(self, statement: Statement, silenced: set[tuple[str, int]]) -> Iterator[Claim]:
+        if fault := statement.formula.fault:
+            yield Finding("unchecked", fault.message).at(fault.span or statement.formula.span, "")
+        for place, sign in enumerate(statement.signs):
+            left, right = (side.text for side in statement.sides[place : place + 2])
+            if silenced and (sign.span.source.name, sign.span.line) in silenced:
+                finding = Finding("assumed", "silenced by a comment")
+            else:
+                finding = self._guarded(partial(self._link, statement, place))
+            self.verdict = finding.verdict
+            yield finding.at(sign.span, f"{left} {sign.span.text} {right}".strip(), (left, right))
+
+    def _guarded(self, judge: Callable[[], Judged]) -> Judged | Finding:
+        """Whatever goes wrong with one link, the others are still judged."""
         self.bench.clock.extend()
         try:
-            return self._link(statement, place)
+            return judge()
         except OutOfTime:
             return Finding("unchecked", f"it takes more than {SECONDS:g} s to judge")
         except RecursionError:
             return Finding("unchecked", "it is nested too deeply")
         except BayesSymError as error:
             return Finding("unchecked", error.message)
+        except Exception as error:
+            return Finding("unchecked", f"{BROKEN} ({error!r})")
 
     def _link(self, statement: Statement, place: int) -> Finding:
         sign, (left, right) = statement.signs[place].text, statement.sides[place : place + 2]
@@ -93,8 +116,8 @@ class Judge:
             return self._inequality(statement, place, sign)
         if statement.listed and place == len(statement.signs) - 1 and is_atom(left.trees[0]):
             return Finding("assumed", "a range of values")
-        search = self._search(self._question(statement, place, sign))
-        step = Step(search, self.constraints, approximate=sign == "\\approx")
+        search = self._search(question_at(statement, place))
+        step = Step(search, self.constraints, sign == "\\approx", follows_slip=self.verdict == "refuted")
         finding = self._opening(step, before) if search.question.opening else step.finding()
         is_named = is_atom(left.trees[0]) and not is_numeric(right.trees[0]) if place == 0 else False
         if finding.verdict == "assumed" and search.question.sign == "=" and not is_atom(left.trees[0]):
@@ -202,68 +225,18 @@ class Judge:
             )
         return finding
 
-    def _question(self, statement: Statement, place: int, sign: str) -> Question:
-        left, right = (side.trees for side in statement.sides[place : place + 2])
-        question = Question(left, right, statement, opening=place == 0)
-        first, second = left[0], right[0]
-        if (
-            isinstance(first, Big)
-            and isinstance(second, Big)
-            and first.variable
-            and first.variable == second.variable
-        ):
-            if {first.operator, second.operator} <= {"argmax", "argmin"}:
-                return _same_optimum(question, first, second)
-        constants = [tree for tree in (first, second) if has_constant(tree)]
-        if any(map(is_constant, (first, second))):
-            raise BayesSymError("it does not say what the constant is free of")
-        if sign != "\\propto" and not constants:
-            return question
-        head = statement.sides[0].tree or first
-        is_log = any(is_call(term, "log") for term in _terms(head))
-        is_added = any(is_constant(term) for tree in constants for term in _terms(tree))
-        kind = "const" if is_added or (is_log and sign == "\\propto") else "propto"
-        return replace(question, sign=kind, variables=self._variables(head, (first, second)))
-
-    def _variables(self, head: Tree, sides: Sequence[Tree]) -> list[frozenset[Tree]]:
-        """What `\\propto` is about: a density's own variables or, in a likelihood, the parameters."""
-        density = next((part for part in head.walk() if isinstance(part, Apply)), None)
-        if density is None:
-            names = [{part for part in side.walk() if isinstance(part, Name | Index)} for side in sides]
-            return [frozenset([name]) for name in sorted(names[0] & names[1], key=repr)[:8]] or [
-                frozenset(names[1])
-            ]
-        subjects, given = ([own for own in part if root(own)] for part in (density.arguments, density.given))
-        subjects += [own.operands[0] for own in density.arguments if is_operation(own, "^")]
-        subjects += [list(own.children())[1] for own in density.arguments if type(own).__name__ == "Relation"]
-
-        def is_parameter(tree: Tree) -> bool:
-            return is_greek(tree) or letter(tree) == "p"
-
-        if parameters := [own for own in subjects if is_parameter(own)]:
-            return [
-                frozenset(parameters),
-                *(frozenset([own]) for own in parameters[: 4 * (not given and len(parameters) > 1)]),
-            ]
-        others = [frozenset(filter(is_parameter, given))] if any(map(is_parameter, given)) else []
-        singles = [frozenset([own]) for own in subjects] if len(subjects) > 1 and not given else []
-        return [frozenset(subjects), *others, *singles]
-
-
-def _same_optimum(question: Question, first: Big, second: Big) -> Question:
-    """Two functions have their optimum at one place if one, or its logarithm, rises in step with the other."""
-    assert first.variable is not None
-    bodies = [[own.body, Call(own.span, "log", (own.body,))] for own in (first, second)]
-    if first.operator != second.operator:
-        bodies[1] = [operation("neg", own) for own in bodies[1]]
-    return replace(
-        question, left=bodies[0], right=bodies[1], sign="affine", variables=[frozenset([first.variable])]
-    )
-
-
-def _terms(tree: Tree) -> list[Tree]:
-    terms = tree.operands if is_operation(tree, "+") else (tree,)
-    return [term.operands[0] if is_operation(term, "neg") else term for term in terms]
+    def _against_theorem(self, theorem: Statement, reached: Sequence[Statement]) -> Finding | None:
+        """A proof should arrive somewhere at what its theorem states."""
+        if any(own.result == theorem.result for own in reached):
+            return None
+        questions = (Question(theorem.sides[-1].trees, own.sides[-1].trees, own) for own in reached[:-4:-1])
+        steps = [Step(self._search(question), self.constraints) for question in questions]
+        if any(step.confirmed(QUICK) for step in steps):
+            return None
+        finding = steps[0].refuted()
+        if finding and finding.verdict == "refuted":
+            return finding._replace(reason=f"it differs from the theorem on line {theorem.line}")
+        return None
 
 
 def _needed(rules: Sequence[Rule], statements: Sequence[Statement]) -> list[Statement]:

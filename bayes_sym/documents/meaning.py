@@ -28,7 +28,16 @@ from bayes_sym.documents.arithmetic import (
     transpose,
 )
 from bayes_sym.documents.lowering import Doubt
-from bayes_sym.documents.notation import Outcome, Probability, family_of, letter, moment, spelled, subject_of
+from bayes_sym.documents.notation import (
+    Outcome,
+    Probability,
+    family_of,
+    letter,
+    moment,
+    random_variable,
+    spelled,
+    subject_of,
+)
 from bayes_sym.families.family import FAMILIES, Family
 from bayes_sym.syntax.latex.trees import Apply, is_operation, root
 from bayes_sym.syntax.source import BayesSymError
@@ -42,6 +51,8 @@ MAX_EVENTS = 64
 """Terms of an inclusion and exclusion."""
 
 NORMALISED = Doubt("an expectation's weight has the total 1", 2)
+GUESSED = "a moment holds no letter that is known to be random"
+DISCRETE = Doubt("a uniform distribution is over whole numbers", 2)
 _MULTIVARIATE = {"Normal": "MultivariateNormal", "StudentT": "MultivariateT"}
 
 Events = Counter[frozenset[Expr]]
@@ -100,7 +111,11 @@ class Meaning(Analysis):
         variable = Tuple(Label(name), *places) if places else Label(name)
         if value is None:
             return _only(worlds.Outcome(variable, S.Zero, S.One))
-        return _only(worlds.Outcome(variable, self.value(value), S.Zero))
+        # In `p(y)`, the `y` is any value, whatever formula the text gives for the variable.
+        is_any = (
+            isinstance(value, Name | Index) and random_variable(value) == tree and value not in self.bound
+        )
+        return _only(worlds.Outcome(variable, self.meaning(value) if is_any else self.value(value), S.Zero))
 
     def _moment(self, tree: Apply) -> Expr:
         kind = moment(tree)
@@ -142,6 +157,8 @@ class Meaning(Analysis):
         found = [s for s in sorted(free(body) - fixed, key=order) if self.notation.is_random(s.name)]
         if len(found) > most or any(isinstance(own, Array) and own.depth for own in found):
             raise BayesSymError("this expectation is over too many variables")
+        if not found:
+            self.choose(GUESSED)
         self.variables.update((own.name, own) for own in found)
         return [Name(tree.span, own.name) for own in found]
 
@@ -181,6 +198,7 @@ class Meaning(Analysis):
             is_vector = name in _MULTIVARIATE and not values[-1].is_commutative
             point = Array("the point", rows(values[-1])) if is_vector else Symbol("the point")
             self.shown[point] = "the point"
+        name = "DiscreteUniform" if name == "Uniform" and self.choose(DISCRETE) else name
         family = FAMILIES[name if point.is_commutative else _MULTIVARIATE.get(name, name)]
         forms = _forms(family, parameters)
         if not forms:

@@ -165,10 +165,12 @@ class Memory:
             return probability.measure, len(probability.subjects), len(probability.given)
         if isinstance(tree, Apply):
             return moment(tree) or root(tree.head), len(tree.arguments)
-        return root(tree) or (type(tree), getattr(tree, "operator", None), len(list(tree.children())))
+        return root(tree) or (type(tree), getattr(tree, "operator", None), len(getattr(tree, "operands", ())))
 
     def topic(self, tree: Tree) -> Topic | None:
-        if not is_atom(tree) and self._head(tree) not in self._rules:
+        if not is_atom(tree) and not any(
+            tree == rule.pattern for rule in self._rules.get(self._head(tree), ())
+        ):
             return None
         if tree not in self._topics:
             options = (*self._stated(tree), *self._laws(tree), *self._conventions(tree))

@@ -123,6 +123,8 @@ class Notation:
         self._slots: dict[tuple[str, tuple[bool, ...]], set[int]] = {}
         self._usual: dict[tuple[str, tuple[bool, ...]], Tree] = {}
         self._counters = {"i", "j"}
+        self._valued: set[Tree] = set()
+        """The `X` of each `P(X = x)`."""
         self.independent = any(_INDEPENDENT.search(statement.formula.lead) for statement in statements)
         for statement in statements:
             first, *others = statement.trees or [None]
@@ -163,6 +165,8 @@ class Notation:
                 operator="+", operands=(Number(), Operation(operands=(Name(text="pi" | "e") as own,)))
             ):
                 self.variable_constants.add(own.text)
+            case Relation(operands=(Name() as own, _), signs=(Name(text="="),)):
+                self._valued.add(own)
             case Apply() if moment(tree):
                 marked = tree.head.indices if isinstance(tree.head, Index) else ()
                 lone = (own for own in (*tree.arguments, *tree.given, *map(subject_of, marked)) if root(own))
@@ -226,7 +230,7 @@ class Notation:
         if is_operation(tree, "^") and tree.operands[1] == number(2, tree):
             return Outcome(tree.operands[0], tree.operands[0])
         is_event = not root(tree) or (
-            letter(tree)[0].isupper() and not is_greek(tree) and tree not in self.summed
+            letter(tree)[0].isupper() and not is_greek(tree) and tree not in self.summed | self._valued
         )
         return Outcome(tree, None) if is_event else Outcome(random_variable(tree), tree)
 

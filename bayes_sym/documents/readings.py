@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import count
 
@@ -15,12 +14,14 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import Applied, Array, Equal, Less
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, substitute
 from bayes_sym.documents.analysis import RANGE, REAL
+from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.conditions import conditions
 from bayes_sym.documents.lowering import ROUNDED, SCALARS, Choices, Doubt, Meant
 from bayes_sym.documents.memory import Option, Topic, is_atom
 from bayes_sym.documents.models import Modelled
 from bayes_sym.documents.notation import SIZES
-from bayes_sym.documents.statements import Statement
+from bayes_sym.documents.questions import Question
+from bayes_sym.documents.shapes import marks_arrays
 from bayes_sym.syntax.latex.trees import mentions
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Tree
@@ -37,23 +38,6 @@ MAX_ROUNDS = 6
 RESTARTS = 6
 _INTEGRALS = (nodes.Integral, Tally)
 MERGED = Doubt("unnamed sizes are the same", 3)
-
-
-@dataclass(frozen=True)
-class Question:
-    """A link between two sides, each with its readings."""
-
-    left: Sequence[Tree]
-    right: Sequence[Tree]
-    statement: Statement
-    sign: str = "="
-    variables: Sequence[frozenset[Tree]] = (frozenset(),)
-    """The readings of what `propto` and `const` are about."""
-    opening: bool = False
-    """Whether it is the first link of its chain, which only earlier statements can bear out."""
-    start: Choices = field(default_factory=dict)
-    given: Mapping[Expr, Expr] = field(default_factory=dict)
-    """The solution of the equation before it."""
 
 
 class Reading:
@@ -171,7 +155,7 @@ class Reading:
 
     @cached_property
     def integrates(self) -> bool:
-        return self.link.has(_INTEGRALS)
+        return max(_depth(self.link.left), _depth(self.link.right)) > 0
 
     def with_(self, changes: Choices) -> Reading:
         return self.search.reading({**self.choices, **changes})
@@ -187,7 +171,7 @@ class Search:
         self._options: dict[Topic, list[Option]] = {}
         self._queue: list[tuple[float, int, Reading]] = []
         self._order, self._queued = count(), set[Reading]()
-        self.plain = self.reading(question.start)
+        self.plain = self.reading({})
 
     def reading(self, choices: Choices) -> Reading:
         key = frozenset(choices.items())
@@ -269,9 +253,11 @@ class Search:
         return [reading, *self.closure(reading, everywhere=True)][-1]
 
     def variations(self, reading: Reading) -> Iterator[Reading]:
-        """Each doubt read otherwise."""
+        """Each doubt read otherwise. Shapes that do not fit were misjudged, unless the author marks them."""
+        is_misjudged = isinstance(reading.fault, Misfit) and not any(map(marks_arrays, reading.trees))
+        fixed = (REAL,) if is_misjudged else (REAL, SCALARS)
         for doubt in (*self.doubts, *reading.met):
-            if isinstance(doubt, Doubt) and doubt not in reading.choices and doubt not in (REAL, SCALARS):
+            if isinstance(doubt, Doubt) and doubt not in reading.choices and doubt not in fixed:
                 most = len(reading.merges) + 1 if doubt == MERGED else doubt.count
                 yield from (reading.with_({doubt: choice}) for choice in range(1, most))
 

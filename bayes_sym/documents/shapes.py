@@ -36,6 +36,13 @@ def is_filled(tree: Tree) -> bool:
     return letter(tree) in ("0", "1")
 
 
+def marks_arrays(tree: Tree) -> bool:
+    return any(
+        is_call(part, "transpose", "tr", "det", "norm") or ":bf" in root(part) or letter(part) == "Sigma"
+        for part in tree.walk()
+    )
+
+
 class Kinds:
     def __init__(self, statements: Sequence[Statement], notation: Notation) -> None:
         self.notation = notation
@@ -46,12 +53,7 @@ class Kinds:
             if statement:
                 self._declaration(statement, before)
         groups = [trees for statement in statements for trees in _equal_sides(statement)]
-        self._has_arrays = bool(self.found) or any(
-            is_call(part, "transpose", "tr", "det", "norm") or ":bf" in root(part) or letter(part) == "Sigma"
-            for trees in groups
-            for tree in trees
-            for part in tree.walk()
-        )
+        self._has_arrays = bool(self.found) or any(marks_arrays(tree) for trees in groups for tree in trees)
         for _ in range(_PASSES * self._has_arrays):
             known = dict(self.found)
             for trees in groups:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bayes_sym.documents.readers import Document, Formula
-from bayes_sym.syntax.latex.atoms import Vocabulary
+from bayes_sym.syntax.latex.atoms import INCREMENTS, Vocabulary
 from bayes_sym.syntax.latex.chains import Chain, chains
 from bayes_sym.syntax.latex.cursor import outermost
 from bayes_sym.syntax.latex.macros import Token, spell
@@ -158,7 +158,11 @@ def _variables(tokens: list[Token]) -> Iterator[str]:
             is_raised = token.text == "T" and spell(tokens[max(0, place - 3) : place]).rstrip("{-").endswith(
                 "^"
             )
-            if not (is_raised or rest.startswith(("(", "[", "^{-1}("))):
+            is_increment = token.text in INCREMENTS and (
+                spell(tokens[max(0, place - 2) : place]) == "\\frac{"
+                or any(own.kind for own in tokens[place + 1 : place + 2])
+            )
+            if not (is_raised or is_increment or rest.startswith(("(", "[", "^{-1}("))):
                 yield token.text
 
 

@@ -8,6 +8,7 @@ them equal.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from sympy import Expr
@@ -15,6 +16,7 @@ from sympy import Expr
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import free, size, walk
 from bayes_sym.documents.lowering import ROUNDED
+from bayes_sym.documents.meaning import GUESSED
 from bayes_sym.documents.memory import is_atom, is_numeric
 from bayes_sym.documents.readings import Reading, Search
 from bayes_sym.documents.shapes import SCALAR
@@ -32,7 +34,7 @@ QUICK, THOROUGH = 12, 60
 POINTS, POINTS_BY_QUADRATURE = 5, 2
 MAX_PROVED = 400
 """The size up to which a proof is looked for."""
-LONG = 60
+LONG = 30
 """Formulas of this size are not nearly the same by chance."""
 _RESULT, _SURE, _DOUBTFUL = 99, 3, 2
 """How many digits a decimal needs to be taken for a rounded one."""
@@ -51,6 +53,8 @@ class Step:
     approximate: bool = False
     firm: bool = False
     """Whether it must hold whatever the prose says, as an equation does after an arrow."""
+    follows_slip: bool = False
+    """Whether the link before was refuted, which makes the left side the likelier to be wrong."""
 
     def finding(self) -> Finding:
         return self.confirmed(QUICK) or self.refuted() or self.doubt()
@@ -145,7 +149,7 @@ class Step:
         if not closest or len(closest[0].foreign) > 2:
             return None
         best = closest[0]
-        if self._is_imposed(best):
+        if self._is_imposed(best) or GUESSED in best.met:
             return None
         if not (best.link.symbols or best.is_open) and self._witnessed(best):
             return Suspicion(best, None) if self._trusts_values(best) else None
@@ -216,15 +220,10 @@ class Step:
 
         def holds(side: int, tree: Tree) -> bool:
             edited = search.edited(reading, side, tree)
-            if (
-                edited.fault
-                or not edited.link.symbols <= reading.link.symbols
-                or not trial.again(edited.link, test)
-            ):
+            if edited.fault or not edited.link.symbols <= reading.link.symbols:
                 return False
-            return all(
-                trial.again(edited.link, other) for other in trial.tests(1 if trial.is_slow else 2, first=1)
-            )
+            tests = chain([test], trial.tests(1 if trial.is_slow else 2, first=1))
+            return all(trial.mended(edited.link, own) for own in tests)
 
         def is_matrix(tree: Tree) -> bool:
             return search.meaning.shapes.of(tree) != SCALAR
@@ -232,9 +231,19 @@ class Step:
         def is_fixed(tree: Tree) -> bool:
             return trial.is_slow and isinstance(tree, Big)
 
-        sides = (1,) if search.question.opening and is_atom(reading.trees[0]) else (1, 0)
+        sides = (
+            (1,)
+            if search.question.opening and is_atom(reading.trees[0])
+            else (0, 1)
+            if self.follows_slip
+            else (1, 0)
+        )
+        left = next(
+            (own.tree for topic, own in reading.replaced.items() if topic.tree == reading.trees[0]), None
+        )
+        trees = (left, reading.trees[1]) if left and sides == (1,) else reading.trees
         try:
-            return mend(reading.trees, sides, holds, is_matrix, is_fixed)
+            return mend(trees, sides, holds, is_matrix, is_fixed)
         except OutOfTime:
             if not self._is_known(reading):
                 raise

@@ -228,7 +228,9 @@ class _Judgement:
             with suppress(BayesSymError, ZeroDivisionError):
                 edited = self._link([tree if k == side else own for k, own in enumerate(trees)], sign, head)
                 tests = (test, *trial.tests(1 if trial.is_slow else 3))
-                return edited.symbols <= trial.link.symbols and all(trial.again(edited, own) for own in tests)
+                return edited.symbols <= trial.link.symbols and all(
+                    trial.mended(edited, own) for own in tests
+                )
             return False
 
         def is_matrix(tree: Tree) -> bool:
@@ -241,7 +243,7 @@ class _Judgement:
                 is_rounded = (
                     sign == "="
                     and last_digit(trees[side])
-                    and trial.again(self._link(trees, "approx", head), test)
+                    and trial.mended(self._link(trees, "approx", head), test)
                 )
                 return "write ≈, since the decimal is rounded" if is_rounded else None
             if not (trial.link.symbols or _asks(trees[side])):

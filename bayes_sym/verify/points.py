@@ -5,7 +5,7 @@ A symbol's value follows from its name and the seed, so claims that share symbol
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import prod
@@ -55,12 +55,15 @@ class Domain:
 class Sampler:
     """Gives the symbols values one by one, and tests each condition as soon as it can be."""
 
-    def __init__(self, symbols: Iterable[Symbol], domain: Domain, arithmetic: Arithmetic) -> None:
+    def __init__(
+        self, symbols: Set[Symbol], sizes: Set[Symbol], domain: Domain, arithmetic: Arithmetic
+    ) -> None:
         self.domain, self.arithmetic = domain, arithmetic
-        conditions, needed = conjuncts(*domain.conditions), set(symbols)
+        conditions, needed = conjuncts(*domain.conditions), {*symbols, *sizes}
         while True:
             self.axes = {own: domain.axes_of(own) for own in needed}
             lengths = {s for own in self.axes.values() for axis in own for end in axis for s in free(end)}
+            lengths |= sizes
             grown = needed.union(lengths, *(free(c) for c in conditions if not needed.isdisjoint(free(c))))
             if grown == needed:
                 break
@@ -137,7 +140,13 @@ class Sampler:
             )
         if symbol in self.whole:
             least = 2 if symbol in self.lengths else 1
-            places = [(least, 3) if small else (3, 4 + 2 * (least == 1)), (1, 3), (0, 1), (4, 9), (0, 2)]
+            places = [
+                (least, 3) if small else (3, 8 - 2 * least),
+                (1, 3),
+                (least - 1, 1),
+                (4, 9),
+                (least - 1, 2),
+            ]
         else:
             is_signed = self.domain.signed and not (small and Random(key).random() < 0.7)
             places = [(-3, 3) if is_signed else (fmpq(1, 2), 3), (0, 1), (1, 4), (4, 9), (-3, 0)]

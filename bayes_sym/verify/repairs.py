@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from bayes_sym.syntax.latex.trees import Apply, is_operation, mapped, number, operation
-from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Tree
+from bayes_sym.syntax.latex.trees import Apply, Big, is_operation, mapped, number, operation, root
+from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Relation, Tree
 from bayes_sym.verify.claim import written
 
 MAX_EDITS = 600
@@ -123,9 +123,17 @@ def _is_exponent(part: Tree, parent: Tree | None) -> bool:
     return is_operation(parent, "^") and part is _operands(parent)[1]
 
 
+def _is_plain_argument(part: Tree, parent: Tree | None) -> bool:
+    return isinstance(parent, Apply) and (_is_symbol(part) or isinstance(part, Relation))
+
+
+def _is_limit(part: Tree, parent: Tree | None) -> bool:
+    return isinstance(parent, Big) and part is not parent.body
+
+
 def _is_term(part: Tree, parent: Tree | None) -> bool:
     """A whole side, a term of a sum, an argument or an exponent."""
-    if isinstance(parent, Apply) and _is_symbol(part):
+    if _is_plain_argument(part, parent) or _is_limit(part, parent):
         return False
     return not isinstance(parent, Operation) or parent.operator == "+" or _is_exponent(part, parent)
 
@@ -137,7 +145,9 @@ def _signs(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
 
 def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     if isinstance(part, Number) and part.value.denominator == 1:
-        for value in sorted({part.value + 1, part.value - 1, 2 * part.value} - {0}):
+        for value in sorted(
+            {part.value + 1, part.value - 1, 2 * part.value} - {0, int(_is_exponent(part, parent))}
+        ):
             yield Edit(part, Number(part.span, value), f"write {value} for {{}}")
     if _is_term(part, parent):
         yield Edit(part, operation("*", number(2, part), part), "multiply {} by 2")
@@ -145,6 +155,8 @@ def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
 
 
 def _exponents(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
+    if isinstance(parent, Apply) and root(parent.head) in ("p", "P", "q", "Pr"):
+        return
     is_argument = parent is not None and not isinstance(parent, Operation)
     if not isinstance(part, Number) and (
         _is_exponent(part, parent) or is_argument or is_operation(parent, "inv") or is_operation(part, "+")
@@ -221,11 +233,10 @@ def _symbols(parts: list[tuple[Tree, Tree | None]], tree: Tree, other: Tree) -> 
         if _is_symbol(part):
             stays = ours[part] > 1 or part in theirs
             siblings = parent.arguments + parent.given if isinstance(parent, Apply) else (part,)
-            yield from (
-                Edit(part, new, f"write {_short(new)} for {{}}", stays)
-                for new in known
-                if new not in siblings
-            )
+            for new in known:
+                if new not in siblings:
+                    is_kin = new in ours and isinstance(part, Index) and root(new) == root(part)
+                    yield Edit(part, new, f"write {_short(new)} for {{}}", stays or is_kin)
         if isinstance(part, Apply) and len(part.arguments) == 1 == len(part.given):
             yield Edit(
                 part,

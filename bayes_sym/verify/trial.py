@@ -68,12 +68,13 @@ class Bench:
 class Trial:
     def __init__(self, link: Link, domain: Domain, bench: Bench, world: World) -> None:
         self.link, self.domain, self.world, self.bench, self.clock = link, domain, world, bench, bench.clock
-        lengths = (free(length) for array in link.parts(nodes.Array) for length in array.shape)
-        self.sampler = Sampler(link.symbols.union(*lengths), domain, self.clock)
+        arrays = link.parts((nodes.Array, nodes.Identity, nodes.Zeros))
+        lengths = frozenset().union(*(free(length) for array in arrays for length in array.shape))
+        self.sampler = Sampler(link.symbols, lengths, domain, self.clock)
         self.is_rounded = link.has(Rounded)
         self._done: dict[tuple[int, bool], Test | None] = {}
         has_series = any(is_infinite(own.plate.high) for own in link.parts(nodes.Sum))
-        self.is_slow = has_series or (link.has(nodes.Integral) and not world.generic)
+        self.is_slow = (has_series or link.has(nodes.Integral)) and not world.generic
         self.bits = _BITS_BY_QUADRATURE if self.is_slow else _BITS
         self.bits = _BITS_FOR_DIFFERENCES if link.has((Slope, Approach)) else self.bits
         self.obstacle, self._has_point = "found no values at which both sides are defined", False
@@ -115,12 +116,12 @@ class Trial:
             evaluators = (self.bench.evaluator(own, self.world, seed, self.bits) for own in points)
         return self._at(self.link, tuple(evaluators))
 
-    def again(self, link: Link, test: Test) -> bool:
-        """Whether a link much like this one holds where this one was tested. What they share is not computed twice."""
+    def mended(self, link: Link, test: Test) -> bool:
+        """Whether an edited link holds where this one was tested, and not merely because all of it vanishes."""
         self.clock.look()
         with precision(self.bits):
             result = self._at(link, test.evaluators)
-        return result is not None and result.holds
+            return result is not None and result.holds and (link.right == 0 or spell(result.values[0]) != "0")
 
     def _at(self, link: Link, evaluators: tuple[WorldEvaluator, ...]) -> Test | None:
         clock = self.clock
@@ -214,7 +215,8 @@ def _moved(point: Values, other: Values) -> bool:
 
 def _length(test: Test) -> int:
     """A side that comes to 0 or 1 shows little of what is wrong."""
-    return sum(len(text) + 4 * (text in ("0", "1")) for text in map(spell, test.values))
+    point = sum(len(spell(value)) for value in test.evaluators[0].values.values()) // 8
+    return point + sum(len(text) + 4 * (text in ("0", "1")) for text in map(spell, test.values))
 
 
 def spell(value: Value) -> str:

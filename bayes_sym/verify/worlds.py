@@ -7,7 +7,7 @@ so that any marginal is got by leaving factors out, and a single product makes a
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -15,7 +15,7 @@ from math import prod
 from typing import Any
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
-from sympy import Add, Expr, Tuple
+from sympy import Add, Expr, S, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Applied, Binder, Label, Node, Shape, shape
@@ -30,6 +30,8 @@ _NODES = 3
 _STEP = fmpq(1, 2**64)
 _SLOPE_ERROR = fmpq(1, 2**110)
 _PLATE_LENGTH = 9
+_LAST_TERM = 8
+_MAX_VALUES = 100
 
 
 class Outcome(Node):
@@ -127,7 +129,7 @@ class Clock(Balls):
 
     def _tick(self) -> None:
         self.count += 1
-        if self.count % 64 == 0:
+        if self.count % 16 == 0:
             self.look()
 
     def add(self, values: list[Value]) -> Value:
@@ -150,7 +152,7 @@ class Clock(Balls):
 @dataclass(frozen=True)
 class World:
     generic: bool = False
-    """Take each integral as a weighted sum over a few points. What holds then holds for any measure."""
+    """Take each integral or series as a weighted sum over a few points. What holds then, holds for any measure."""
     independent: bool = False
     """All variables are independent, and the values of a finite one are equally likely."""
 
@@ -163,6 +165,21 @@ def _chance(*key: Any) -> fmpq:
     ) + fmpq(1, 10)
 
 
+@lru_cache(1 << 12)
+def _weights(seed: int, key: Hashable, count: int) -> list[fmpq]:
+    return [_chance(seed, key, position) for position in range(count + 1)]
+
+
+@lru_cache(1 << 8)
+def _grid(seed: int, height: int, width: int) -> list[Value]:
+    """Matrices to sum over. The square ones are positive definite."""
+    cells = [sorted((i, j)) if height == width else [i, j] for i in range(height) for j in range(width)]
+    return [
+        fmpq_mat(height, width, [_chance(seed, node, i, j) + height * (i == j < width > 1) for i, j in cells])
+        for node in range(_NODES)
+    ]
+
+
 class WorldEvaluator(Evaluator):
     def __init__(
         self, arithmetic: Balls, values: Values, world: World, seed: int, notes: bool = False
@@ -173,7 +190,8 @@ class WorldEvaluator(Evaluator):
         self.looked: dict[Expr, set[tuple[int, ...]]] = {}
         """With `notes`, the indices at which each family was looked up."""
         self._slopes = 0
-        self._masses: dict[tuple[Any, ...], list[Value]] = {}
+        self._masses: dict[Hashable, tuple[Value, list[Value]]] = {}
+        self._totals: dict[Hashable, list[Value]] = {}
 
     def admit(self, point: Values) -> bool:
         """Take a point's values in, unless one differs from a value that is here already."""
@@ -207,6 +225,8 @@ class WorldEvaluator(Evaluator):
                 return lambda: arb(value()) + arb(0, 1) * error()
             case Tally() | nodes.Integral() if self.world.generic or isinstance(expr, Tally):
                 return self._weighted(expr, scope)
+            case nodes.Sum() if self.world.generic and expr.plate.high is S.Infinity:
+                return self._part(nodes.Sum(*expr.args[:3], S(_LAST_TERM)), scope)
             case Slope():
                 return self._slope(expr, scope)
             case Solution():
@@ -229,10 +249,11 @@ class WorldEvaluator(Evaluator):
 
     def _smooth(self, key: Any, arguments: Value) -> Value:
         """A function with values between 0 and 1, and no property that a formula could lean on."""
-        place = arb(_chance(self.seed, key))
-        for position, entry in enumerate(self._flat(arguments)):
-            entry = _chance(entry.name) if isinstance(entry, Label) else entry
-            place = place + to_ball(entry) * _chance(self.seed, key, position)
+        entries = [_chance(own.name) if isinstance(own, Label) else own for own in self._flat(arguments)]
+        place, *weights = _weights(self.seed, key, len(entries))
+        for weight, entry in zip(weights, entries, strict=True):
+            place += weight * (entry if type(entry) is fmpq else to_ball(entry))
+        place = arb(place)
         return ((3 * place).sin() + (place * place / 7).cos() / 2 + 2) / 4
 
     def _flat(self, value: Value) -> list[Value]:
@@ -242,20 +263,9 @@ class WorldEvaluator(Evaluator):
 
     def _nodes(self, like: Value) -> list[Value]:
         """The values over which a variable is summed."""
-        if not isinstance(like, MATRICES):
-            return [_chance(self.seed, node) for node in range(_NODES)]
-        height, width = dimensions(like)
-        cells = [
-            (min(i, j), max(i, j)) if height == width else (i, j) for i in range(height) for j in range(width)
-        ]
-        return [
-            fmpq_mat(
-                height,
-                width,
-                [_chance(self.seed, node, i, j) + height * (i == j < width > 1) for i, j in cells],
-            )
-            for node in range(_NODES)
-        ]
+        if isinstance(like, MATRICES):
+            return _grid(self.seed, *dimensions(like))
+        return [_chance(self.seed, node) for node in range(_NODES)]
 
     def _weighted(self, expr: Binder, scope: Scope) -> Thunk:
         arithmetic, body = self.arithmetic, self._body(expr, scope)
@@ -325,23 +335,26 @@ class WorldEvaluator(Evaluator):
         """Of one outcome, in each component of the mixture."""
         if self.world.independent and count > 1:
             return [1 / count]
-        is_matrix = isinstance(value, MATRICES)
-        name = measure, _named(variable), count, dimensions(value) if is_matrix else None
-        if name not in self._masses:
-            others = [fmpq(k + 1) for k in range(int(count.p))] or self._nodes(value)
-            weight = ONE if count else _chance(self.seed, "line")
-            self._masses[name] = [
-                ONE if count == 1 else weight * sum(self._smooth((*name[:2], k), other) for other in others)
-                for k in range(components)
-            ]
-        key = (
-            *name,
-            value if type(value) is fmpq else repr(value.entries()) if type(value) is fmpq_mat else None,
+        if type(count) is not fmpq or not 0 <= count <= _MAX_VALUES:
+            raise Undefined("cannot tell how many values a variable has")
+        # The same object comes again and again, as a loop's value or a symbol's, and hashing it would be slow.
+        name = (
+            measure,
+            _named(variable),
+            int(count),
+            dimensions(value) if isinstance(value, MATRICES) else None,
         )
-        if key[-1] is None or key not in self._masses:
-            totals = enumerate(self._masses[name])
-            self._masses[key] = [self._smooth((*name[:2], k), value) / total for k, total in totals]
-        return self._masses[key]
+        if (known := self._masses.get((name, id(value)))) is None:
+            if name not in self._totals:
+                others = [fmpq(k + 1) for k in range(int(count))] or self._nodes(value)
+                weight = ONE if count else _chance(self.seed, "line")
+                self._totals[name] = [
+                    ONE if count == 1 else weight * sum(self._smooth((*name[:2], k), own) for own in others)
+                    for k in range(components)
+                ]
+            masses = [self._smooth((*name[:2], k), value) / own for k, own in enumerate(self._totals[name])]
+            known = self._masses[name, id(value)] = value, masses
+        return known[1]
 
     def _slope(self, expr: Slope, scope: Scope) -> Thunk:
         """By central differences, whose error lies far below the digits that are compared."""
@@ -410,7 +423,7 @@ class WorldEvaluator(Evaluator):
 
         def limit() -> Value:
             end = where()
-            if is_infinite(end) and contains(expr.body, nodes.Element):
+            if is_infinite(end) and contains(expr.body, (nodes.Element, nodes.Sum, nodes.Product, Applied)):
                 raise Undefined("cannot take a limit over data")
             if not is_infinite(end):
                 try:
@@ -442,6 +455,8 @@ def _named(variable: Value) -> Any:
 
 def _surd(square: arb_mat) -> arb_mat:
     """By the iteration of Denman and Beavers, on midpoints."""
+    if square.nrows() != square.ncols():
+        raise Undefined("this matrix has no square root")
     root, inverse = square.mid(), square**0
     for _ in range(40):
         before = root

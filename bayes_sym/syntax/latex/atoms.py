@@ -35,6 +35,8 @@ _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceiling"}
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?%?|\d*\.?\d+%?")
 _ALWAYS_FUNCTIONS = {"Gamma", "E:bb", "P:bb", "V:bb", "N:cal", "1:bb", "I:bb", "E:bf", "L:cal", "O:cal"}
 _USUAL_FUNCTIONS = {"E", "P", "f", "g", "h", "F", "psi", "Phi", "ell", "L", "H", "O"}
+INCREMENTS = frozenset({"d", "Delta", "delta"})
+"""`\\Delta x` is one name, unless `\\Delta` also stands alone."""
 _INVERTED = {"f", "g", "h", "F", "G", "Phi"}
 
 
@@ -166,7 +168,11 @@ class Atoms(Cursor):
             or marks.count("||") == 1
         ):
             return True
-        if name in _ALWAYS_FUNCTIONS or primes or (token.kind == "word" and (name not in known.variables or name in "EP")):
+        if (
+            name in _ALWAYS_FUNCTIONS
+            or primes
+            or (token.kind == "word" and (name not in known.variables or name in "EP"))
+        ):
             return True
         if name not in known.variables and (name in known.functions or name in _USUAL_FUNCTIONS):
             return bracket == "(" or name in known.functions or name in ("E", "P")
@@ -235,6 +241,9 @@ class Atoms(Cursor):
                 break
             tree = self._indexed(tree, indices, start) if indices else tree
             if above and not label:
+                if below and below[-1].span.end <= above[0].span.start:
+                    end = tree.span.source.text.rfind("^", tree.span.start, above[0].span.start)
+                    tree = replace(tree, span=tree.span._replace(end=max(end, tree.span.start + 1)))
                 tree, is_name = self._raised(tree, above, start), False
         return tree
 
@@ -269,8 +278,15 @@ class Atoms(Cursor):
             )
         is_word = len(tokens) == 1 and tokens[0].kind in ("word", "prose") and text not in ("T", "t", "c")
         is_block = root(base)[:1].isupper() and text in ("11", "12", "21", "22")
-        is_inverse = text == "-1" and self.peek() == "(" and root(base) in _INVERTED - self.vocabulary.variables
-        if is_inverse or text in ("*", "+", "-", "\\dagger", "new", "old", "ML", "MAP", "MLE") or is_word or is_block:
+        is_inverse = (
+            text == "-1" and self.peek() == "(" and root(base) in _INVERTED - self.vocabulary.variables
+        )
+        if (
+            is_inverse
+            or text in ("*", "+", "-", "\\dagger", "new", "old", "ML", "MAP", "MLE")
+            or is_word
+            or is_block
+        ):
             return Raised(span, Name(span, text))
         return Raised(span, Name(span, "'")) if text == "'" and not self.vocabulary.prime_transposes else None
 
@@ -311,6 +327,8 @@ class Atoms(Cursor):
         if text in OPENING:
             return self._bracket()
         token = self.take()
+        if text in INCREMENTS - self.vocabulary.variables and self.kind() == "letter":
+            return Name(self.since(start).to(self.tokens[self.place].span), f"{self.take().text}:{text}")
         if token.kind in ("letter", "word") or text in ("\\infty", "\\dots", "\\emptyset"):
             return Name(token.span, text)
         if text == "\\neg":

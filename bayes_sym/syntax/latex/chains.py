@@ -115,10 +115,9 @@ def chains(tokens: list[Token]) -> list[Chain]:
                 main if has_relation and (first.text in _OPERATORS or not main.complete) else Chain(number)
             )
             chain = main if not has_relation else chain
-        elif main is not None and (not main.complete or (not has_relation and main is found[-1])):
-            chain = main
-        elif (
-            main is not None and first.text in ("+", "*") or (main and first.text == "-" and not has_relation)
+        elif (main is not None and (not main.complete or (not has_relation and main is found[-1]))) or (
+            (main is not None and first.text in ("+", "*"))
+            or (main and first.text == "-" and not has_relation)
         ):
             chain = main
         else:

@@ -122,6 +122,9 @@ class Parser(Atoms):
             if operator == "/" and self._at_run() and self.choose("slash", 2) == isinstance(factor, Number):
                 # `a/bc` is usually a/(bc), but `1/2 x` is half of x.
                 factor = self.run(factor, start + 1)
+            if operator == "/" and self.peek() == "*" and self.choose("slash over dots", 2):
+                self.place += 1
+                factor = self.join("*", [factor, self.term()], start + 1)
             if negative:
                 factor = Operation(self.since(start), "neg", (factor,))
             found.append(

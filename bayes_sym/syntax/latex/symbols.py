@@ -100,6 +100,8 @@ _SAME = _synonyms(
 _PAIRS = {(":", "="): ":=", ("=", ":"): ":=", ("\\not", "="): "!=", ("<", "="): "<=", (">", "="): ">="}
 _LETTERS = {f"\\{name}": name for name in (*GREEK, "ell")} | {f"\\var{name}": f"{name}:var" for name in GREEK}
 _OPERATORS = _commands("exp log ln sin cos tan arctan tanh sinh cosh det max min arg lim Pr sup inf")
+_CUSTOMARY = _commands("E Var var Cov cov P Prob tr Tr trace diag KL logit argmax argmin Normal Beta")
+"""Macros that a site's settings often define, out of the checker's sight."""
 _WORD = re.compile(
     r"exp|log|ln|sin|cos|tan|det|max|min|tr|Tr|Pr|Var|var|Cov|cov|KL|Bin|Gam|Dir|Poi|Exp|Ber|Cat|erf|MSE|RSS|ELBO"
     r"|(?=.*[aeiou])[A-Za-z][a-z]{3,}"
@@ -135,6 +137,13 @@ def _read(token: Token, stream: Stream, depth: int) -> list[Token]:
         return []
     if text in _LETTERS or normalise(text) in GREEK:
         return [Token(_LETTERS.get(text) or normalise(text), span, "letter")]
+    if text == "{" and (stream.stack[-1:] or [token])[0].text in ("^", "_"):  # a macro such as `{^\top}`
+        stream.push(stream.until("}"))
+        return []
+    if text in _CUSTOMARY:
+        if stream.accept("{"):
+            stream.push([Token("[", span), *stream.until("}"), Token("]", span)])
+        return [Token(text[1:], span, "word")]
     if text in _OPERATORS:
         return [Token(text[1:], span, "word")]
     if text in ("\\left", "\\right"):

@@ -100,6 +100,10 @@ def substituted(tree: Tree, values: Mapping[Tree, Tree]) -> Tree:
         if any(mentions(tree.body, name) and mentions(value, index) for name, value in inner.items()):
             inner[index] = Name(index.span, root(index) + ":other")
         parts = (tree.body, index)
-        return mapped(tree, lambda part: substituted(part, inner if any(part is p for p in parts) else values))
+        return mapped(
+            tree, lambda part: substituted(part, inner if any(part is p for p in parts) else values)
+        )
     kept = tree.base if isinstance(tree, Index) else tree.head if isinstance(tree, Apply) else None
-    return mapped(tree, lambda part: part if part is kept and isinstance(part, Name) else substituted(part, values))
+    return mapped(
+        tree, lambda part: part if part is kept and isinstance(part, Name) else substituted(part, values)
+    )
