@@ -21,9 +21,9 @@ from itertools import product
 from pathlib import Path
 
 from bayes_sym import Model
-from benchmarks.measure import Row, cold
+from benchmarks.measure import Row, cold, command
 
-SHIPPED = "asia sachs child insurance alarm hailfinder hepar2 win95pts andes".split()
+SHIPPED = ["asia", "sachs", "child", "insurance", "alarm", "hailfinder", "hepar2", "win95pts", "andes"]
 QUERIES_EACH = 4
 LEA_SECONDS = 5
 
@@ -74,9 +74,9 @@ def with_pgmpy(path: Path):
     from pgmpy.readwrite import BIFReader
 
     engine = VariableElimination(BIFReader(str(path)).get_model())
-    return lambda query: engine.query(list(query["target"]), query["evidence"], show_progress=False).get_value(
-        **query["target"]
-    )
+    return lambda query: engine.query(
+        list(query["target"]), query["evidence"], show_progress=False
+    ).get_value(**query["target"])
 
 
 def with_pyagrum(path: Path):
@@ -151,7 +151,9 @@ def compare(folder: Path) -> Iterable[Row]:
         mine = average([ours[number] for number in theirs or ours])
         note = f"of {len(queries)} queries, we solve {len(ours)} and the peer {len(theirs)}"
         yield Row(f"network query, {how}", mine, peer, average(theirs.values()) if theirs else None, note)
-    loads = [sum(best(partial(load, path), 2) for path in paths.values()) for load in (Model.load, with_pgmpy)]
+    loads = [
+        sum(best(partial(load, path), 2) for path in paths.values()) for load in (Model.load, with_pgmpy)
+    ]
     yield Row(f"load {len(paths)} networks", loads[0], "pgmpy", loads[1])
 
 
@@ -165,6 +167,28 @@ def chain(length: int) -> Callable[[], object]:
     return lambda: Model.parse(text).derive(f"P(z[{length // 2}] = 1 | y)")
 
 
+def dice() -> Row:
+    import lea
+
+    text = "d[n] ~ DiscreteUniform(1, 6) for n in 1..100\nlet s = sum(d)"
+    Model.parse(text.replace("100", "2")).derive("p(s)")  # imports, and the parser
+    ours = cold(lambda: Model.parse(text).derive("p(s)"))
+    theirs = cold(lambda: lea.vals(*range(1, 7), prob_type="r").times(100))
+    return Row("the sum of 100 dice", ours, "Lea (fractions)", theirs)
+
+
+def whole_command(path: Path) -> Row:
+    query = next(iter(drawn_queries(path)))
+    script = (
+        "from pgmpy.inference import VariableElimination; from pgmpy.readwrite import BIFReader; "
+        f"engine = VariableElimination(BIFReader({str(path)!r}).get_model()); "
+        f"print(engine.query({list(query['target'])}, {query['evidence']}))"
+    )
+    ours = command(sys.executable, "-m", "bayes_sym", "derive", str(path), "-q", as_text(query))
+    theirs = command(sys.executable, "-c", script, repeats=2)
+    return Row(f"a query on {path.name}, from the command line", ours, "a pgmpy script", theirs)
+
+
 def run(folder: Path | None = None) -> Iterable[Row]:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
@@ -175,6 +199,8 @@ def run(folder: Path | None = None) -> Iterable[Row]:
                 text = gzip.decompress((shipped / f"{name}.bif.gz").read_bytes())
                 Path(scratch, f"{name}.bif").write_bytes(text)
         yield from compare(folder or Path(scratch))
+        yield whole_command(min((folder or Path(scratch)).glob("*.bif")))
+    yield dice()
     short, long = cold(chain(300)), cold(chain(3000))
     yield Row("hidden Markov chain of 3,000 steps", long, "ten chains of 300 steps", 10 * short)
 

@@ -18,24 +18,27 @@ from bayes_sym.algebra.nodes import (
     FALSE,
     TRUE,
     Applied,
+    AtMost,
     Element,
     Equal,
     Explicit,
+    Integral,
     Less,
     Times,
     Trace,
     Transpose,
     Unequal,
+    Whole,
     shape,
 )
 from bayes_sym.algebra.rational import factors, simplify
-from bayes_sym.algebra.traversal import free, unfold, walk
+from bayes_sym.algebra.traversal import contains, free, unfold, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.tables import joint_table
-from bayes_sym.model.domains import support
+from bayes_sym.model.domains import own_support, support
 from bayes_sym.model.functions import multiply, transpose
 from bayes_sym.model.members import entries
 from bayes_sym.numeric.binding import bind
@@ -222,7 +225,7 @@ def _by_moments(pair: Pair) -> Derivation | None:
         return None
     for one, other in product(*([symbol, symbol**2] for symbol in pair.first + pair.second)):
         value = _covariance(pair, one, other)
-        for at in _points(pair, [value], ()):
+        for at in () if contains(value, Integral) else _points(pair, [value], ()):
             if holds(Unequal(value, S.Zero), _numbers(at)):
                 return _correlated(
                     pair, pair.named("Cov", [one, other], at), bind(value, _numbers(_own(pair, at)))
@@ -250,7 +253,9 @@ def _by_densities(pair: Pair) -> Derivation | None:
     joint, one, other = formulas = [part.formula for part in found]
     needs = tuple(dict.fromkeys(condition for part in found for condition in part.needs))
     known = [*needs, *(condition for part in found for condition in part.presumes)]
-    if is_zero(joint - one * other, pair.facts.with_(*known)):
+    # Both sides have a total of 1, so it is enough that they agree where the product has its mass.
+    inside = [*_interior(pair, one, pair.first), *_interior(pair, other, pair.second)]
+    if is_zero(joint - one * other, pair.facts.with_(*known, *inside)):
         note = Phrase("the joint density is the product of the marginals")
         return Derivation(TRUE, lambda: pair.compared({}, *formulas), needs, notes=(note,))
     for at in _points(pair, formulas, known):
@@ -258,6 +263,17 @@ def _by_densities(pair: Pair) -> Derivation | None:
             joint, one, other = (bind(unfold(formula), _numbers(_own(pair, at))) for formula in formulas)
             return _where(pair, pair.refuted(at, joint, one, other), joint - one * other)
     return None
+
+
+def _interior(pair: Pair, density: Expr, symbols: Sequence[Symbol]) -> Iterator[Expr]:
+    """The support of a density, less the edges that a continuous variable never lands on."""
+    variables = pair.evidence.graph.variables
+    continuous = {s for s in symbols if not variables[s].discrete and variables[s].density is not None}
+    if isinstance(density, Distribution) and not contains(density.family.support, Whole):
+        continuous = set(symbols)
+    for condition in own_support(density):
+        is_edge = isinstance(condition, AtMost) and continuous & free(condition)
+        yield Less(*condition.args) if is_edge else condition
 
 
 def _where(pair: Pair, refutation: Derivation, difference: Expr) -> Derivation:

@@ -11,28 +11,44 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayes_sym import BayesSymError, Model
+from bayes_sym.syntax.source import Source
 
 
 @st.composite
-def networks(draw):
-    """A model's text, and the probability of each of its outcomes."""
+def networks(draw, as_bif=False):
+    """A model's text, the probability of each of its outcomes, and the number of its variables."""
     sizes = draw(st.lists(st.integers(2, 3), min_size=3, max_size=6))
-    lines, tables = [], []
+    lines, blocks, tables = [], [], []
     for child, size in enumerate(sizes):
         parents = sorted(draw(st.sets(st.integers(0, child - 1), max_size=2))) if child else []
         table = {}
         for setting in product(*(range(sizes[parent]) for parent in parents)):
             weights = draw(st.lists(st.integers(0, 3), min_size=size, max_size=size).filter(any))
-            table[setting] = [Fraction(weight, sum(weights)) for weight in weights]
+            weights[weights.index(max(weights))] += 10 - sum(weights)
+            table[setting] = [Fraction(weight, 10) for weight in weights]
             case = ", ".join(f"x{parent} = {value}" for parent, value in zip(parents, setting, strict=True))
             masses = ", ".join(f"{value}: {mass}" for value, mass in enumerate(table[setting]))
             lines.append(f"x{child} {'|' * bool(case)} {case} ~ Categorical({masses})")
         tables.append((parents, table))
+        blocks.append(bif_blocks(child, size, parents, table))
     joint = {
         x: prod(table[tuple(x[p] for p in parents)][x[n]] for n, (parents, table) in enumerate(tables))
         for x in product(*map(range, sizes))
     }
-    return "\n".join(lines), {x: mass for x, mass in joint.items() if mass}, len(sizes)
+    return "\n".join(blocks if as_bif else lines), {x: mass for x, mass in joint.items() if mass}, len(sizes)
+
+
+def bif_blocks(child, size, parents, table):
+    def listed(items):
+        return ", ".join(map(str, items))
+
+    rows = (
+        f"{f'({listed(key)})' if key else 'table'} {listed(map(float, row))};" for key, row in table.items()
+    )
+    return f"""
+    variable x{child} {{ type discrete [ {size} ] {{ {listed(range(size))} }}; }}
+    probability ( x{child} {"|" * bool(parents)} {listed(f"x{n}" for n in parents)} ) {{ {" ".join(rows)} }}
+    """
 
 
 def events(count):
@@ -77,6 +93,27 @@ def test_events_and_moments(network, data):
     ]:
         wanted = sum(value(x) * mass for x, mass in kept.items()) / sum(kept.values())
         assert model.derive(query).at({}) == sympy.Rational(wanted)
+
+
+@given(networks(as_bif=True), st.data())
+def test_every_route_through_a_network(network, data):
+    text, joint, count = network
+    model = Model(Source("random.bif", text))
+    asked, *others = data.draw(st.permutations(range(count)))
+    seen = {n: data.draw(st.integers(0, 1)) for n in others[: data.draw(st.integers(1, 3))]}
+    evidence = ", ".join(f"x{n} = {state}" for n, state in seen.items())
+    kept = {x: mass for x, mass in joint.items() if all(x[n] == state for n, state in seen.items())}
+    # By the pattern and the compiled tables; by the parser and those tables; by the general route.
+    for event in f"x{asked} = 0", f"(x{asked} = 0)", f"x{asked} < 1":
+        if kept:
+            wanted = masses(kept, lambda x: x[asked])[0] / sum(kept.values())
+            answer = model.derive(f"P({event} | {evidence})")
+            assert answer.fraction == wanted
+            assert answer.steps
+            assert model.derive(f"p(x{asked} | {evidence})").table[0] == wanted
+        else:
+            with pytest.raises(BayesSymError, match="probability zero"):
+                model.derive(f"P({event} | {evidence})")
 
 
 @given(networks(), st.data())

@@ -1,7 +1,7 @@
 """Puzzles whose answers are known, or are counted here from the list of all outcomes."""
 
 from fractions import Fraction as F
-from itertools import permutations, product
+from itertools import combinations, pairwise, permutations, product
 from math import comb, perm, prod
 
 import pytest
@@ -56,7 +56,7 @@ x[t] ~ Bernoulli((3 - sum(x[i] for i in 1..t-1)) / (9 - t)) for t in 2..8
 """
 BALLS = sorted(set(permutations([1, 1, 1, 0, 0, 0, 0, 0])))
 BIRTHDAY = "new[n] ~ Bernoulli((366 - n) / 365) for n in 1..23\nlet fresh = prod(new[n] for n in 1..23)"
-WEEKDAYS = "a ~ DiscreteUniform(1, 7)\nb ~ DiscreteUniform(1, 7)\nc ~ DiscreteUniform(1, 7)\nd ~ DiscreteUniform(1, 7)"
+WEEKDAYS = "".join(f"{name} ~ DiscreteUniform(1, 7)\n" for name in "abcd")
 CARRIER = "carrier ~ Bernoulli(1/2)\nson[n] ~ Bernoulli(carrier / 2) for n in 1..3"
 GENES = """
 mother ~ Binomial(2, 1/10)
@@ -73,8 +73,42 @@ QUIET = prod(1 - F(1, 2 * (n + 1)) for n in range(1, 31))
 WALK = "step[t] ~ Bernoulli(1/2) for t in 1..40\nlet place = sum(2 * step[t] - 1 for t in 1..40)"
 COINS = "bias ~ Categorical(1/4: 1/2, 3/4: 1/2)\nflip[n] ~ Bernoulli(bias) for n in 1..60\n"
 TOTAL = "let s = sum(d[n] for n in 1..{})\n".format
+COUNTS = "k ~ Multinomial(5, [1/2, 1/3, 1/6])"
+POLYA = """
+let red[0] = 1
+x[t] ~ Bernoulli(red[t-1] / (t + 1)) for t in 1..12
+let red[t] = red[t-1] + x[t] for t in 1..12
+"""
+STREAK = """
+c[t] ~ Bernoulli(1/2) for t in 1..10
+let run[1] = c[1]
+let run[t] = c[t] * (run[t-1] + 1) for t in 2..10
+"""
+FIBONACCI = "let f[1] = 1\nlet f[2] = 1\nlet f[n] = f[n-1] + f[n-2] for n in 3..10\n"
+STICKY = "z[1] ~ Bernoulli(1/2)\nz[t] ~ Bernoulli(1/4 + z[t-1] / 2) for t in 2..T\n"
+BRIDGE = """
+w[n] ~ Bernoulli(r) for n in 1..5
+let works = max(w[1] * w[4], w[2] * w[5], w[1] * w[3] * w[5], w[2] * w[3] * w[4])
+"""
+SWITCH = """
+tau ~ DiscreteUniform(1, 4)
+x[t] | t <= tau ~ Bernoulli(1/5) for t in 1..4
+x[t] | t > tau ~ Bernoulli(4/5) for t in 1..4
+"""
 
 PUZZLES = [
+    (COUNTS, "P(k[1] > k[2])", mean(rolls(5), lambda d: sum(x < 4 for x in d) > d.count(4) + d.count(5))),
+    (COUNTS, "P(k[1] = 2 | k[2] = 1)", F(54, 256)),
+    (COUNTS, "E[k | k[2] = 1][1]", 3),
+    (POLYA, "P(red[12] = 3)", F(1, 13)),
+    (STREAK, "P(max(run) >= 3)", mean(product("01", repeat=10), lambda c: "111" in "".join(c))),
+    (FIBONACCI + "k ~ DiscreteUniform(1, 10)", "E[f[k]]", F(143, 10)),
+    (STICKY, "P(z = [1, 1, 0, 0])", F(9, 128)),
+    (STICKY, f"P(z = {[1] * 50})", F(3, 4) ** 49 / 2),
+    (BRIDGE, "P(works = 1 | r = 0.9)", F(12231, 12500)),
+    (SWITCH, "P(tau = 2 | x = [0, 0, 1, 1])", F(256, 400)),
+    (dice(3) + TOTAL(3), "E[Var[s | d[1]]]", F(35, 6)),
+    (dice(60), "Var[sum(indicator(d[n] = d[n+1]) for n in 1..59)]", F(59 * 5, 36)),
     (URN, "P(y = r, x = a)", F(1, 3)),
     (URN, "P(y = r)", F(11, 24)),
     (URN, "P(x = a | y = r)", F(8, 11)),
@@ -88,7 +122,11 @@ PUZZLES = [
     (MONTY_FALL, "P(car = 1 | opened != car)", F(1, 2)),
     (PRISONERS, "P(freed = A | named = B)", F(1, 3)),
     (WITHOUT_REPLACEMENT, "P(x[8] = 1)", F(3, 8)),
-    (WITHOUT_REPLACEMENT, "P(x[1] = 1 | x[7] = 1, x[4] = 0)", mean(BALLS, lambda x: x[0], lambda x: x[6] > x[3])),
+    (
+        WITHOUT_REPLACEMENT,
+        "P(x[1] = 1 | x[7] = 1, x[4] = 0)",
+        mean(BALLS, lambda x: x[0], lambda x: x[6] > x[3]),
+    ),
     (WITHOUT_REPLACEMENT, "Cov[x[2], x[8]]", mean(BALLS, lambda x: x[1] * x[7]) - F(9, 64)),
     (BIRTHDAY, "P(fresh = 0)", 1 - F(perm(365, 23), 365**23)),
     (WEEKDAYS, "P(a = b or a = c or a = d or b = c or b = d or c = d)", 1 - F(perm(7, 4), 7**4)),
@@ -105,12 +143,20 @@ PUZZLES = [
     (dice(1), "P(d[1] = 7)", 0),
     (dice(2), "P(d[1] > d[2])", F(5, 12)),
     (dice(2), "E[abs(d[1] - d[2])]", F(35, 18)),
-    (dice(2), "E[1 / (d[1] - d[2])^2 | d[1] != d[2]]", mean(permutations(FACES, 2), lambda d: F(d[0] - d[1]) ** -2)),
+    (
+        dice(2),
+        "E[1 / (d[1] - d[2])^2 | d[1] != d[2]]",
+        mean(permutations(FACES, 2), lambda d: F(d[0] - d[1]) ** -2),
+    ),
     (dice(3), "P(d[1] < d[2] < d[3])", F(20, 216)),
     (dice(3), "E[d[1] + d[2] + d[3] - max(d[1], d[2], d[3]) - min(d[1], d[2], d[3])]", F(7, 2)),
     (dice(4) + TOTAL(4), "E[s - min(d[1], d[2], d[3], d[4])]", mean(rolls(4), lambda d: sum(d) - min(d))),
     (dice(4), "P(d[1] = 6 or d[2] = 6 or d[3] = 6 or d[4] = 6)", 1 - F(5, 6) ** 4),
-    (dice(5) + TOTAL(5), "E[d[1] * d[2] | s > 22]", mean(rolls(5), lambda d: d[0] * d[1], lambda d: sum(d) > 22)),
+    (
+        dice(5) + TOTAL(5),
+        "E[d[1] * d[2] | s > 22]",
+        mean(rolls(5), lambda d: d[0] * d[1], lambda d: sum(d) > 22),
+    ),
     (dice(5), "P(prod(d[n] for n in 1..5) = 72)", mean(rolls(5), lambda d: prod(d) == 72)),
     (dice(30), "P(" + " or ".join(f"d[{n}] = d[{n + 1}]" for n in range(1, 30)) + ")", 1 - F(5, 6) ** 29),
     (dice(30), "P(sum(indicator(d[n] >= 5) for n in 1..30) = 10)", F(comb(30, 10) * 2**20, 3**30)),
@@ -126,7 +172,11 @@ PUZZLES = [
     ("k ~ Kernel(k^2, k in 1..4)", "P(k = 2)", F(2, 15)),
     ("k ~ Kernel(k^2, k in 1..4)\nc ~ Bernoulli(1/2)", "P(k = 2, c = 1)", F(1, 15)),
     ("x, y ~ Density((x + y) / 21, x in 1..3, y in 1..2)", "P(x = 3 | y = 2)", F(5, 12)),
-    ("let q = [1/10, 1/2, 9/10]\nz ~ Categorical([1/2, 1/4, 1/4])\nx ~ Bernoulli(q[z])", "P(z = 3 | x = 1)", F(9, 16)),
+    (
+        "let q = [1/10, 1/2, 9/10]\nz ~ Categorical([1/2, 1/4, 1/4])\nx ~ Bernoulli(q[z])",
+        "P(z = 3 | x = 1)",
+        F(9, 16),
+    ),
     ("h ~ Categorical(1/2: 1/2, 1/4: 1/2)\nk ~ Geometric(h, start=1)", "P(h = 1/2 | k = 2)", F(4, 7)),
     ("h ~ DiscreteUniform(1, 3)\nx ~ Uniform(0, h)", "P(h = 2 | x = 3/2)", F(3, 5)),
 ]
@@ -143,10 +193,26 @@ def test_puzzle(model, query, wanted):
         (dice(2) + TOTAL(2), "P(d[2] = 1 | d[1] = 5, s = 3)", "probability zero"),
         (dice(2) + "c ~ Bernoulli(1/2)", "P(c = 1 | d[1] > d[2], d[2] > d[1])", "probability zero"),
         (CARRIER + "\nc ~ Bernoulli(1/2)", "P(c = 1 | carrier = 0, son[1] = 1)", "probability zero"),
-        (URN, "P(x = r)", "x cannot be r"),
+        (URN, "P(x = r)", "x has no value r"),
         (dice(1) + "c ~ Bernoulli(d[1] / 5)", "P(c = 1)", "c has no valid distribution|Bernoulli"),
         (dice(2), "E[1 / (d[1] - d[2])]", "undefined"),
-        (dice(40), "p(d)", "GiB"),
+        (
+            dice(14),
+            "P(" + ", ".join(f"d[{i}] != d[{j}] + 1" for i, j in combinations(range(1, 15), 2)) + ")",
+            "GiB",
+        ),
+        (dice(3) + "let s[t] = s[t-1] + d[t] for t in 1..3", "P(s[3] = 4)", r"there is no s\[0\]"),
+        (dice(3) + "let s[t] = s[t] + d[t] for t in 1..3", "P(s[3] = 4)", "cycle"),
+        (
+            dice(3) + "let s[1] = 0\nlet s[t] = d[t] for t in 1..3",
+            "P(s[3] = 4)",
+            r"two lines say what s\[1\] is",
+        ),
+        (
+            dice(3) + "let s[0] = 0\nlet s[t] = d[t] for t in 2..3",
+            "P(s[3] = 4)",
+            r"nothing says what s\[1\] is",
+        ),
     ],
 )
 def test_a_query_without_an_answer(model, query, message):
@@ -167,7 +233,9 @@ def forward(start, moves, emissions):
     """The weight of each last state of a hidden chain."""
     weights = [p * e for p, e in zip(start, emissions[0], strict=True)]
     for emission in emissions[1:]:
-        weights = [sum(w * row[j] for w, row in zip(weights, moves, strict=True)) * e for j, e in enumerate(emission)]
+        weights = [
+            sum(w * row[j] for w, row in zip(weights, moves, strict=True)) * e for j, e in enumerate(emission)
+        ]
     return weights
 
 
@@ -190,7 +258,9 @@ def coin(y):
 @pytest.mark.parametrize(("length", "is_open"), [(1000, False), (5, True), (30, True)])
 def test_filtering(length, is_open):
     data = [t * t % 7 % 2 for t in range(length)]
-    model = Model.parse(hidden_chain(length, "Bernoulli(1/5 + z[t] / 2)") + ("" if is_open else f"let y = {data}"))
+    model = Model.parse(
+        hidden_chain(length, "Bernoulli(1/5 + z[t] / 2)") + ("" if is_open else f"let y = {data}")
+    )
     low, high = forward([F(1, 2)] * 2, MOVES, list(map(coin, data)))
     found = model.derive(f"P(z[{length}] = 1 | y)").at({"y": data} if is_open else {})
     assert found == sympy.Rational(high / (low + high))
@@ -199,7 +269,9 @@ def test_filtering(length, is_open):
 @pytest.mark.parametrize("is_open", [False, True])
 def test_normal_emissions(is_open):
     data = [(t * t % 17 - 5) / 8 for t in range(24)]
-    model = Model.parse(hidden_chain(24, "Normal(z[t], sd=1 + z[t])") + ("" if is_open else f"let y = {data}"))
+    model = Model.parse(
+        hidden_chain(24, "Normal(z[t], sd=1 + z[t])") + ("" if is_open else f"let y = {data}")
+    )
     low, high = forward([0.5, 0.5], MOVES, [stats.norm.pdf(y, [0, 1], [1, 2]) for y in data])
     found = model.derive("P(z[24] = 1 | y)").at({"y": data} if is_open else {})
     assert float(sympy.N(found, 20)) == pytest.approx(high / (low + high))
@@ -216,11 +288,13 @@ def test_the_most_probable_path():
     data = [0, 0, 1, 0, 1, 1, 1, 1, 0, 1]
 
     def weight(path):
-        moves = prod(MOVES[a][b] for a, b in zip(path, path[1:], strict=False))
+        moves = prod(MOVES[a][b] for a, b in pairwise(path))
         return moves * prod(coin(y)[z] for y, z in zip(data, path, strict=True))
 
     model = Model.parse(hidden_chain(10, "Bernoulli(1/5 + z[t] / 2)") + f"let y = {data}")
-    assert tuple(model.derive("mode(z | y)").at({})) == max(product((0, 1), repeat=10), key=weight)
+    weights = {path: weight(path) for path in product((0, 1), repeat=10)}
+    peak = max(weights.values())
+    assert set(map(tuple, model.derive("mode(z | y)").at({}))) == {p for p, w in weights.items() if w == peak}
     model = Model.parse(hidden_chain(300, "Bernoulli(1/5 + z[t] / 2)") + f"let y = {[0] * 150 + [1] * 150}")
     assert list(model.derive("mode(z | y)").at({})) == [0] * 150 + [1] * 150
 
@@ -239,4 +313,5 @@ def test_a_small_problem_shows_its_arithmetic():
 
 
 def test_a_large_problem_shows_its_order():
-    assert "sum out" in str(Model.parse(dice(20) + TOTAL(20)).derive("P(s = 70)"))
+    steps = Model.parse(hidden_chain(20, "Bernoulli(1/5 + z[t] / 2)")).derive("P(y[20] = 1)").steps
+    assert steps[0].reason.startswith("sum out z")

@@ -94,7 +94,8 @@ def test_states_may_be_intervals():
 
 
 @pytest.mark.parametrize(
-    "row", ["0.33 0.33 0.33", "0.3333333 0.3333333 0.3333333", "0.7 0.2999 7.510891e-05", "0.1 0.2 0.70000001"]
+    "row",
+    ["0.33 0.33 0.33", "0.3333333 0.3333333 0.3333333", "0.7 0.2999 7.510891e-05", "0.1 0.2 0.70000001"],
 )
 def test_a_rounded_row_is_normalised_and_noted(row):
     graph = read(one_variable("a, b, c", row))
@@ -104,7 +105,9 @@ def test_a_rounded_row_is_normalised_and_noted(row):
     assert "rounding" in graph.notes[0]
 
 
-@pytest.mark.parametrize("row", ["0.3 0.3 0.3", "0.5 0.49 0", "0.9 0.099 0", "0.33 0.33 0.32", "0 0 0", "1 1 1"])
+@pytest.mark.parametrize(
+    "row", ["0.3 0.3 0.3", "0.5 0.49 0", "0.9 0.099 0", "0.33 0.33 0.32", "0 0 0", "1 1 1"]
+)
 def test_any_other_miss_is_an_error(row):
     with pytest.raises(BayesSymError, match="not 1"):
         read(one_variable("a, b, c", row))

@@ -21,7 +21,7 @@ from bayes_sym.model.graph import Graph
 MAX_VARIABLES = 2000
 """Each has a field of its own in every row."""
 MAX_ENTRIES = 1_000_000
-MAX_BITS = 14
+MAX_BITS = 15
 """In the scope of a product."""
 
 
