@@ -60,10 +60,12 @@ def compute(expr: Expr, values: Values | None = None) -> Expr:
 
 def _leave(limit: Limit) -> Value:
     node = Binding(limit.values).binder(limit.node)
-    if not isinstance(node, Switches):
+    if not isinstance(node, (Switches, nodes.Integral)):
         return node
-    from bayes_sym.numeric.signs import switches
+    from bayes_sym.numeric.signs import smoothed, switches
 
+    if isinstance(node, nodes.Integral):
+        return smoothed(node)
     return Members(from_expr(compute(point)) for point in switches(node))
 
 

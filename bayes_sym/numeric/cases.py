@@ -4,23 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from math import prod
 from operator import eq
 from typing import Any, Generic, TypeVar
 
-from sympy import Add, Expr, S, log
+from sympy import Add, Expr, Mul, S, exp, log
 
-from bayes_sym.algebra.facts import NEGATIVE, POSITIVE, ZERO, Facts
+from bayes_sym.algebra.facts import ANY, NEGATIVE, POSITIVE, ZERO, Facts
 from bayes_sym.algebra.logic import conjunction, disjunction
 from bayes_sym.algebra.nodes import FALSE, TRUE, AtMost, Equal, Less, Unequal
-from bayes_sym.algebra.rational import factors
+from bayes_sym.algebra.rational import factors, order
 from bayes_sym.algebra.solving import Unsolved
-from bayes_sym.algebra.traversal import CACHE_SIZE, free
+from bayes_sym.algebra.terms import logarithm
+from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size, substitute, walk
 from bayes_sym.numeric.balls import approximate, precision, to_ball
+from bayes_sym.numeric.ratios import exponentiated
 from bayes_sym.numeric.roots import sign_of
 
-MAX_RUNS = 400
+MAX_ASKED = 1200
+"""The total size of the formulas whose signs make cases."""
+MAX_REASONED = 40
+"""The sign of a larger formula is asked at once: to reason about it takes long and seldom helps."""
 
 Result = TypeVar("Result")
 
@@ -49,6 +54,12 @@ def signed(subject: Expr, signs: set[int]) -> Expr:
     return (AtMost if 0 in signs else Less)(*((below, above) if 1 in signs else (above, below)))
 
 
+def _is_exponential(expr: Expr) -> bool:
+    """Whether its symbols stand in exponents, where a log brings them down."""
+    factors = filter(free, Mul.make_args(expr))
+    return all(isinstance(own, exp) or (own.is_Pow and free(own.exp)) for own in factors)
+
+
 class Case:
     """What is known, and the answers that were given so far."""
 
@@ -57,6 +68,19 @@ class Case:
 
     def given(self, subject: Expr, sign: int) -> Case:
         return Case(self.known, self.facts.with_(signed(subject, {sign})), {**self._answers, subject: sign})
+
+    @cached_property
+    def _values(self) -> dict[Expr, Expr]:
+        """The parameters that an answer of 0 has fixed, as `m₁ - m₂` fixes `m₂`."""
+        values: dict[Expr, Expr] = {}
+        for zero in (substitute(subject, values) for subject, sign in self._answers.items() if sign == 0):
+            for symbol in sorted(free(zero), key=order, reverse=True):
+                slope = zero.coeff(symbol)
+                if slope.is_Rational and slope and symbol not in free(rest := symbol - zero / slope):
+                    values |= {own: substitute(value, {symbol: rest}) for own, value in values.items()}
+                    values[symbol] = rest
+                    break
+        return values
 
     def compare(self, left: Expr, right: Expr) -> int:
         """The sign of `left - right`."""
@@ -73,8 +97,8 @@ class Case:
 
     def sign(self, expr: Expr) -> int:
         """A number that thousands of bits cannot tell from 0 is taken to be 0."""
-        if not free(expr):
-            if rough(expr).is_nan():
+        if not free(expr := substitute(expr, self._values)):
+            if expr.has(S.NaN, S.ComplexInfinity) or rough(expr).is_nan():
                 raise Unsolved
             return sign_of(rough(expr))
         number, powers = factors(expr)
@@ -94,11 +118,19 @@ class Case:
             return self.sign(base)
         if isinstance(base, log):
             return self.sign(base.args[0] - 1)
+        if base.is_Add and contains(base, log):
+            power = exponentiated(base, self.known)
+            if power.exponent == 0 and all(own.is_Integer for own in power.powers.values()):
+                return self.sign(power.formula - 1)
         if base.is_Pow and base.exp.is_Rational and base.exp > 0:
             return self.sign(base.base)
-        possible = self.known.signs(base)
-        if possible not in _BITS.values():
-            possible &= self.facts.signs(base)
+        if base.is_Add and len(base.args) == 2 and all(map(_is_exponential, base.args)):
+            sides = {self.known.sign(part): part for part in base.args}
+            if sides.keys() == {1, -1}:
+                return self.sign(logarithm(-sides[1] / sides[-1], self.known))
+        possible = ANY
+        for facts in (self.known, self.facts) if size(base) <= MAX_REASONED else ():
+            possible &= ANY if possible in _BITS.values() else facts.signs(base)
         if len(signs := [sign for sign in (1, -1, 0) if possible & _BITS[sign]]) != 1:
             raise _Fork(base, signs)
         return signs[0]
@@ -126,26 +158,36 @@ class Tree(Generic[Result]):
             groups.setdefault(branch.where(test), set()).add(sign)
         if len(groups) == 1:
             return next(iter(groups))
-        return disjunction(
-            *(conjunction(signed(self.subject, signs), rest) for rest, signs in groups.items())
-        )
+        return disjunction(*(_both(signed(self.subject, signs), rest) for rest, signs in groups.items()))
 
     def grouped(self) -> dict[Result, Expr]:
         """The condition for each different result."""
         return {result: self.where(partial(eq, result)) for result in dict.fromkeys(self)}
 
 
+def _both(first: Expr, rest: Expr) -> Expr:
+    """Without the first, if the rest implies it and has a value without it."""
+    is_total = not any(
+        isinstance(part, log) or (part.is_Pow and not part.exp.is_positive) for part in walk(rest)
+    )
+    is_implied = (
+        is_total and len(rest.args) > 0 and size(rest) <= MAX_REASONED and Facts([rest]).decide(first)
+    )
+    return rest if is_implied else conjunction(first, rest)
+
+
 def explore(work: Callable[[Case], Result], known: Facts) -> Tree[Result]:
     """Raises `Unsolved` if there are too many cases."""
-    runs = iter(range(MAX_RUNS))
+    asked: list[int] = []
 
     def grow(case: Case) -> Tree[Result]:
-        if next(runs, None) is None:
-            raise Unsolved
         try:
             return Tree((work(case),))
         except _Fork as fork:
             subject, signs = fork.subject, fork.signs
+        asked.append(size(subject))
+        if sum(asked) > MAX_ASKED:
+            raise Unsolved
         branches = ((sign, grow(case.given(subject, sign))) for sign in signs)
         return Tree((), subject, tuple((sign, own) for sign, own in branches if own.results or own.branches))
 

@@ -30,6 +30,7 @@ from bayes_sym.numeric.quadrature import Diverges, integrate, weighted
 from bayes_sym.numeric.roots import only_root, sign_changes
 from bayes_sym.numeric.series import sum_series
 from bayes_sym.numeric.values import Value, to_expr
+from bayes_sym.syntax.source import BayesSymError
 
 MAX_LANDMARKS = {KINK: 2000, CENTRE: 100, COMPONENT: 24}
 """Of each kind, from one formula repeated over a plate."""
@@ -41,6 +42,9 @@ def solve_limit(limit: Limit, arithmetic: Arithmetic) -> Value:
         from bayes_sym.numeric.binding import EXACT
 
         return Members(Evaluator(arithmetic, {})(to_expr(point)) for point in EXACT.limit(limit))
+    if not node.index.is_commutative:
+        hint = "give the values in the model or after `with`, so that the integral is taken entry by entry"
+        raise BayesSymError(f"an integral over all of {node.index.name} cannot be evaluated", hint=hint)
     if size := shape(node.body):
         height, width = (int(limit.function(length)(ZERO).p) for length in size)
         places = [[(S(row + 1), S(column + 1)) for column in range(width)] for row in range(height)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sympy import Expr, S, Symbol, Tuple, ceiling, floor
@@ -144,7 +145,7 @@ class Line:
             return bound
         if not self.case.known.whole(bound):
             bound = (ceiling if is_below else floor)(bound, evaluate=False)
-        return (bound if free(bound) else compute(bound)) + (not is_below)
+        return (bound if free(bound) else compute(bound)) + int(not is_below)
 
     def facts(self, low: Expr, high: Expr) -> Facts:
         """Without the case's own answers, so that all cases share what is worked out under them."""
@@ -177,5 +178,5 @@ class Line:
     def switches(self, runs: list[Run]) -> tuple[Expr, ...]:
         """Where the least changes. If it does so across a gap, that is at both ends of the gap."""
         inside = [run for run in runs if run.value]
-        pairs = [(a, b) for a, b in zip(inside, inside[1:], strict=False) if a.value != b.value]
+        pairs = [(a, b) for a, b in pairwise(inside) if a.value != b.value]
         return tuple(dict.fromkeys(end for a, b in pairs for end in (a.high, b.low)[self.discrete :]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,15 +11,16 @@ from math import lcm, prod
 from sympy import Add, Expr, Mul, S, Symbol, log, sqrt
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.nodes import And, Less, Or
-from bayes_sym.algebra.rational import expand, simplify
+from bayes_sym.algebra.nodes import And, AtMost, Binder, Element, Integral, Less, Max, Min, Or
+from bayes_sym.algebra.rational import common_factor, expand, factors, simplify
 from bayes_sym.algebra.solving import Unsolved, solve
 from bayes_sym.algebra.statistics import collect
 from bayes_sym.algebra.terms import Term, canonical, exponential, single, terms
-from bayes_sym.algebra.traversal import CACHE_SIZE, free, substitute
+from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, substitute, walk
 from bayes_sym.numeric.binding import bind
 from bayes_sym.numeric.cases import Case, explore, rough
 from bayes_sym.numeric.isolation import Pattern, isolate, scan
+from bayes_sym.numeric.landmarks import is_affine
 from bayes_sym.numeric.line import Line, Run, mapped
 from bayes_sym.numeric.nodes import Switches, WholeSwitches
 from bayes_sym.numeric.ratios import log_ratio, spelled
@@ -37,6 +38,8 @@ class Solver:
 
     variable: Symbol
     discrete: bool
+    name: Callable[[Expr], Expr] = S
+    """Abbreviates a discriminant that holds parameters."""
     is_certain: bool = True
 
     def line(self, case: Case) -> Line:
@@ -114,7 +117,7 @@ class Solver:
         if function == self.variable**2 and a == 0:
             function, a, b = self.variable, b, S.Zero
         if side := case.sign(a):
-            spread, roots = _quadratic(a, b, c, case.known)
+            spread, roots = _quadratic(a, b, c, case.known, self.name)
             if case.sign(spread) < 0:
                 return And() if side > 0 else Or()
             first, last = roots[::side]
@@ -132,8 +135,7 @@ class Solver:
     def _in_balls(self, line: Line, forms: list[Expr], shown: Expr, low: Expr, high: Expr) -> Iterable[Run]:
         variable = self.variable
         if free(shown) - {variable} or free(low) or free(high):
-            if not (self.discrete and (high - low).is_Integer and high - low <= MAX_TRIED):
-                raise Unsolved
+            raise Unsolved
         if not self.discrete:
             first, roots = self._pattern(forms, shown, low, high)
             ends = [low, *roots, high]
@@ -175,6 +177,26 @@ def switches(node: Switches) -> tuple[Expr, ...]:
     raise BayesSymError(
         "the boundary cannot be certified at these values", hint="give them in the model, with let"
     )
+
+
+def smoothed(node: Integral) -> Expr:
+    """An integral in smooth pieces, if its integrand bends at points that sampling could miss."""
+    tests = (part for part in walk(node.body) if isinstance(part, (Less, AtMost, Min, Max)))
+    is_plain = all(is_affine(side, node.index) for test in tests for side in test.args)
+    if is_plain or free(node) or contains(node.body, (Binder, Element)) or not node.index.is_commutative:
+        return node
+    solver = Solver(node.index, False)
+
+    def work(case: Case) -> Expr:
+        if case.compare(*node.plate[1:]) >= 0:
+            raise Unsolved
+        runs = solver.line(case).split(node.body, *node.plate[1:])
+        return Add(*(Integral(body, node.index, low, high) for low, high, body in runs if body != 0))
+
+    with suppress(Unsolved, BayesSymError):
+        (pieces,) = explore(work, Facts())
+        return pieces
+    return node
 
 
 def _as_signs(runs: list[Run]) -> list[Run]:
@@ -220,11 +242,16 @@ def _sized(found: list[Term], signs: Mapping[Expr, int]) -> Iterator[tuple[int, 
         yield sign, Term(abs(term.number), powers, term.exponent)
 
 
+def _apart(expr: Expr) -> tuple[Expr, Expr]:
+    """The terms without a log, and those with one."""
+    logs = Add(*(part for part in Add.make_args(expr) if contains(part, log)))
+    return expr - logs, logs
+
+
 @lru_cache(CACHE_SIZE)
 def _quotient(top: Expr, bottom: Expr) -> Expr:
     """With its logs apart, so that a threshold reads as a midpoint and a shift."""
-    logs = Add(*(part for part in Add.make_args(top) if part.has(log)))
-    return _short(Add(top, -logs) / bottom) + _short(logs / bottom)
+    return Add(*(_short(part / bottom) for part in _apart(top)))
 
 
 def _short(expr: Expr) -> Expr:
@@ -232,9 +259,16 @@ def _short(expr: Expr) -> Expr:
 
 
 @lru_cache(CACHE_SIZE)
-def _quadratic(a: Expr, b: Expr, c: Expr, facts: Facts) -> tuple[Expr, list[Expr]]:
+def _quadratic(
+    a: Expr, b: Expr, c: Expr, facts: Facts, name: Callable[[Expr], Expr]
+) -> tuple[Expr, list[Expr]]:
     """A number with the discriminant's sign, and the roots, which rise if `a` is positive."""
+    plain, logs = _apart(c)
     spread = _short(b**2 / 4 - a * c)
+    if free(spread) and (spread_plain := simplify(b**2 / 4 - a * plain)) != 0:
+        scale = common_factor([spread_plain, a] if logs else [spread_plain]) * factors(spread_plain)[0]
+        inner = simplify(spread_plain / scale) - simplify(a / scale) * logs
+        spread = scale * (name(inner) if inner.is_Add else inner)
     centre, reach = _short(-b / (2 * a)), canonical(sqrt(spread, evaluate=False), facts) / a
     return spread, [centre + side * _short(reach) for side in (-1, 1)]
 

@@ -50,9 +50,10 @@ class Problem:
     laws: list
     priors: np.ndarray
     losses: np.ndarray
+    values: dict
 
     def __repr__(self):
-        return self.text
+        return f"{self.text}\nwith {self.values}"
 
     def expected(self, points):
         """Each decision's loss at each point."""
@@ -64,7 +65,16 @@ class Problem:
 
 
 @st.composite
-def problems(draw, families):
+def problems(draw, families, symbols=0):
+    """Up to so many of the numbers stay parameters until the answer is derived."""
+    values = {}
+
+    def written(number):
+        if len(values) < symbols and draw(st.booleans()):
+            values[name := f"p{len(values)}"] = number
+            return name
+        return f"({number})"
+
     size = draw(st.sampled_from([2, 2, 3]))
     pool = draw(st.lists(st.sampled_from(sorted(families)), min_size=1, max_size=size))
     shares = [draw(st.integers(1, 5)) for _ in range(size)]
@@ -72,29 +82,29 @@ def problems(draw, families):
     laws, losses = [], 1.0 - np.eye(size)
     for k in range(size):
         family, a, b = pool[k % len(pool)], draw(HALVES), draw(HALVES)
-        lines.append(f"x | C = c{k} ~ " + family.format(a=f"({a})", b=f"({b})"))
+        lines.append(f"x | C = c{k} ~ " + family.format(a=written(a), b=written(b) if "{b}" in family else b))
         laws.append(families[family](float(a), float(b)))
     for made, truth in draw(st.sets(st.tuples(*[st.integers(0, size - 1)] * 2), max_size=2)):
         losses[made, truth] = amount = draw(HALVES) / (8 if made == truth else 1)
-        lines.append(f"loss decide c{made} when C = c{truth}: {amount}")
+        lines.append(f"loss decide c{made} when C = c{truth}: {written(amount)}")
     if cost := draw(st.sampled_from([0, 0, 0, 20, 35])):
-        lines.append(f"loss reject: {cost}%")
+        lines.append(f"loss reject: {written(Fraction(cost, 100))}")
         losses = np.vstack([losses, np.full(size, cost / 100)])
-    return Problem("\n".join(lines), laws, np.array(shares) / sum(shares), losses)
+    return Problem("\n".join(lines), laws, np.array(shares) / sum(shares), losses, values)
 
 
 def assert_decides_best(problem, model, points):
     rule = model.derive("regions(C | x)")
     for point, losses in zip(points, problem.expected(np.array(points, float)).T, strict=True):
         if 1e-200 < losses.max() < np.inf:
-            assert losses[problem.place(rule.at(x=point))] <= losses.min() * (1 + 1e-7), point
+            assert losses[problem.place(rule.at(problem.values, x=point))] <= losses.min() * (1 + 1e-7), point
 
 
 def check_on_the_line(problem):
     model = Model.parse(problem.text)
     answer = model.derive("boundary(C | x)")
     assert not any("missed" in note for note in answer.notes)
-    boundary = sorted(map(float, answer.at()))
+    boundary = sorted(map(float, answer.at(problem.values)))
     assert_decides_best(problem, model, [round(x, 4) for x in 0.0137 + np.sinh(np.linspace(-4, 4, 23))])
 
     grid = 0.000137 + np.sinh(np.linspace(-5, 5, 4001))
@@ -116,15 +126,15 @@ def check_on_the_line(problem):
         return np.nan_to_num(problem.expected(np.sinh(t)).min() * np.cosh(t), posinf=0)
 
     risk = sum(integrate.quad(least, *ends)[0] for ends in pieces)
-    assert float(model.derive("risk(C | x)").at()) == pytest.approx(risk, rel=1e-4, abs=1e-7)
+    assert float(model.derive("risk(C | x)").at(problem.values)) == pytest.approx(risk, rel=1e-4, abs=1e-7)
 
 
 def check_on_the_counts(problem):
     model = Model.parse(problem.text)
     assert_decides_best(problem, model, [*range(20), 35, 80])
     risk = problem.expected(np.arange(3000)).min(0).sum()
-    assert float(model.derive("risk(C | x)").at()) == pytest.approx(risk, rel=1e-9)
-    confusion = np.array(model.derive("confusion(C | x)").at().evalf(20), float)
+    assert float(model.derive("risk(C | x)").at(problem.values)) == pytest.approx(risk, rel=1e-9)
+    confusion = np.array(model.derive("confusion(C | x)").at(problem.values).evalf(20), float)
     assert confusion.sum(1) == pytest.approx(1)
     assert (problem.losses.T * confusion).sum(1) @ problem.priors == pytest.approx(risk, rel=1e-9)
 
@@ -139,4 +149,17 @@ def test_a_real_feature(problem):
 @settings(max_examples=15)
 @given(problems(COUNTS))
 def test_a_count(problem):
+    check_on_the_counts(problem)
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=10)
+@given(problems(REALS, symbols=2))
+def test_a_real_feature_with_parameters(problem):
+    check_on_the_line(problem)
+
+
+@settings(max_examples=8)
+@given(problems(COUNTS, symbols=2))
+def test_a_count_with_parameters(problem):
     check_on_the_counts(problem)

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import prod
 
-from sympy import Add, Expr, Mul, S
+from sympy import Add, Expr, Mul, S, log
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction, disjunction, negation
-from bayes_sym.algebra.nodes import FALSE, TRUE, AtMost, Equal, Less, Points, Trace, Transpose
+from bayes_sym.algebra.nodes import FALSE, TRUE, Applied, AtMost, Equal, Less, Points, Trace, Transpose
 from bayes_sym.algebra.statistics import outer
 from bayes_sym.algebra.terms import Term, terms
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import contains, free
+from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.steps import Phrase
 from bayes_sym.numeric.binding import bind
 from bayes_sym.numeric.cases import signed
@@ -22,39 +23,47 @@ from bayes_sym.queries.decisions.problem import Problem
 
 
 def _single(weight: Expr, facts: Facts) -> Term | None:
-    """As one term whose factors are all positive."""
     found = [terms(factor, facts) for factor in Mul.make_args(weight)]
-    if any(len(own) != 1 for own in found):
-        return None
-    term = prod((own[0] for own in found), start=Term())
-    inside = facts.with_(*term.conditions)
-    return term if term.number > 0 and all(map(inside.nonnegative, term.powers)) else None
+    return prod((own[0] for own in found), start=Term()) if all(len(own) == 1 for own in found) else None
 
 
-def log_odds(problem: Problem, above: Expr, below: Expr, tag: str = "") -> Expr | None:
-    """`log(above / below)` as a sum, if both are products on one support. The tag tells abbreviations apart."""
+def log_odds(problem: Problem, above: Expr, below: Expr) -> Expr | None:
+    """`log(above / below)` as a sum, if both are products on one support."""
     first, second = (_single(own, problem.known) for own in (above, below))
     if first is None or second is None or set(first.conditions) != set(second.conditions):
         return None
-    facts = problem.known.with_(*first.conditions)
-    # At the edge of a parameter's range a factor may vanish, and then its log says nothing.
-    if any(
-        not facts.positive(base) for base in (first / second).powers if not free(base) & {*problem.symbols}
-    ):
+    facts, ratio = problem.known.with_(*first.conditions), (first / second).on(())
+    # A constant that may vanish has no log.
+    if not all(free(base) & {*problem.symbols} or facts.positive(base) for base in ratio.powers):
         return None
-    statistics = log_ratio(first, second, problem.symbols, facts)
+    # Factors of unknown sign stay under one log: their product is positive.
+    doubtful = Term(S.One if ratio.number > 0 else S.NegativeOne)
+    doubtful *= Term(powers={base: own for base, own in ratio.powers.items() if not facts.nonnegative(base)})
+    statistics = log_ratio(ratio, doubtful, problem.symbols, facts)
     x, *others = problem.symbols
+    if doubtful.powers:
+        return spelled(statistics) + log(doubtful.formula, evaluate=False)
     if others or x.is_commutative or not statistics.keys() <= {S.One, x, outer(x)} or len(statistics) == 1:
         return spelled(statistics)
-    named = {
-        statistic: problem.name(text + tag, value)
-        if free(value := statistics[statistic])
-        else bind(value, {})
-        for statistic, text in ((outer(x), "W"), (x, "w"), (S.One, "b" if tag else "w_0"))
-        if statistic in statistics
-    }
-    parts = {outer(x): lambda c: Trace(Transpose(x) * c * x), x: lambda c: Trace(Transpose(c) * x)}
-    return Add(*(parts.get(statistic, S)(c) for statistic, c in named.items()))
+    parts = []
+    for statistic, stem in (outer(x), "W"), (x, "w"), (S.One, "b"):
+        if (value := statistics.get(statistic, S.Zero)) != 0:
+            value = (
+                problem.name(stem, _factored(value), len(problem.losses) > 2)
+                if free(value)
+                else bind(value, {})
+            )
+            word = {"W": lambda c: Transpose(x) * c * x, "w": lambda c: Transpose(c) * x}.get(stem)
+            parts.append(Trace(word(value)) if word else value)
+    return Add(*parts)
+
+
+def _factored(value: Expr) -> Expr:
+    """`Σ⁻¹ (μ₁ - μ₂)`, where the terms all start with one matrix."""
+    parts = [part.args_cnc() for part in Add.make_args(value)]
+    if not value.is_Add or any(len(word) < 2 or word[0] != parts[0][1][0] for _, word in parts):
+        return value
+    return parts[0][1][0] * Add(*(Mul(*scalars, *word[1:]) for scalars, word in parts))
 
 
 def discriminant(problem: Problem, decision: Expr, other: Expr) -> Expr:
@@ -64,11 +73,9 @@ def discriminant(problem: Problem, decision: Expr, other: Expr) -> Expr:
     sides = {
         problem.known.sign(saving): part for saving, part in zip(savings, parts, strict=True) if part != 0
     }
-    if problem.features and sides.keys() == {1, -1} and sum(part != 0 for part in parts) == 2:
-        places = [str(list(problem.losses).index(own) + 1) for own in (decision, other)]
-        tag = f"_{'_'.join(places)}" * (len(problem.losses) > 2)
-        if (odds := log_odds(problem, sides[1], -sides[-1], tag)) is not None:
-            return odds
+    is_pair = problem.features and sides.keys() == {1, -1} and sum(part != 0 for part in parts) == 2
+    if is_pair and (odds := log_odds(problem, sides[1], -sides[-1])) is not None:
+        return odds
     return Add(*parts)
 
 
@@ -76,9 +83,11 @@ def relation(problem: Problem, gain: Expr, kind: type[Expr]) -> Expr:
     """`0 < gain`, `0 <= gain` or `gain = 0`."""
     if not free(gain):
         return bind(kind(S.Zero, gain), {})
+    condition = signed(gain, {Less: {1}, AtMost: {0, 1}, Equal: {0}}[kind])
     if not free(gain) & {*problem.symbols}:
-        condition = signed(gain, {Less: {1}, AtMost: {0, 1}, Equal: {0}}[kind])
         return {True: TRUE, False: FALSE, None: condition}[problem.known.decide(condition)]
+    if contains(gain, (Distribution, Tabulated, Applied)):
+        return condition
     return Equal(gain, S.Zero) if kind is Equal else kind(S.Zero, gain)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from sympy import Expr, S, Tuple
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Explicit, Less, Named
-from bayes_sym.inference.steps import Derivation, Phrase, Step
+from bayes_sym.algebra.nodes import Explicit
+from bayes_sym.inference.steps import Derivation, Phrase, Step, merged
 from bayes_sym.numeric.binding import bind
 from bayes_sym.queries.decisions import explanation
 from bayes_sym.queries.decisions.posing import chosen
@@ -78,12 +78,11 @@ def _answer(
     losses: Mapping[Expr, Sequence[Expr]] | None = None,
 ) -> Derivation:
     needs = [need for source in rates.sources for need in source.needs]
-    needs += [Less(S.Zero, rates.distance)] if isinstance(rates.distance, Named) else []
     remarks = {(own.template, own.formulas): own for source in rates.sources for own in source.notes}
 
     def steps() -> Iterator[Step]:
-        yield from explanation.comparing(problem, solving=rates.distance is None)
-        yield from explanation.distance(problem, rates.distance)
+        yield from explanation.comparing(problem, solving=True)
+        yield from merged(source.steps for source in rates.sources)
         yield from explanation.adding(problem, rates, losses, formula, Phrase(reason))
 
     return Derivation(formula, steps, conjuncts(*needs), notes=(*notes, *remarks.values()))

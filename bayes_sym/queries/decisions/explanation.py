@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
-from sympy import Add, Expr, Mul, S, log
+from sympy import Add, Expr, Mul, S, Tuple, log
 
 from bayes_sym.algebra.nodes import FALSE, TRUE, Applied, AtMost, Equal, Named, Over, Plus, Times
 from bayes_sym.algebra.solving import Unsolved
@@ -20,6 +20,8 @@ from bayes_sym.queries.decisions.rates import Rates
 
 MAX_COMPARED = 4
 """With more decisions, the comparisons of all their pairs are not shown."""
+MAX_LISTED = 8
+"""So many settings of finite features are shown one by one."""
 MAX_SHOWN = 60
 """The size of a region that is still written inside `P(...)`."""
 
@@ -48,7 +50,8 @@ def weights(problem: Problem) -> Iterator[Step]:
 
 def comparing(problem: Problem, solving: bool) -> Iterator[Step]:
     """For each pair of decisions, where the first costs no more than the second."""
-    yield from weights(problem)
+    if problem.features or not problem.sources[0].steps:
+        yield from weights(problem)
     if not problem.features:
         for made, losses in problem.losses.items():
             parts = [_shown(*pair) for pair in zip(losses, problem.priors, strict=True) if 0 not in pair]
@@ -89,6 +92,17 @@ def comparing(problem: Problem, solving: bool) -> Iterator[Step]:
                     Phrase("solve for {}", problem.written.get(problem.symbols[0], problem.symbols[0])),
                 )
         yield from _abbreviations(gain)
+    if (
+        all(own.values for own in problem.features)
+        and problem.cell_count <= MAX_LISTED
+        and not problem.is_line
+    ):
+        for setting, cell in problem.cells():
+            joints = (
+                Applied.of("P", [Equal(problem.subject, own), setting], problem.data)
+                for own in problem.classes
+            )
+            yield Step(Tuple(*joints), "=", Tuple(*cell.weights))
 
 
 def expected_loss(problem: Problem, decision: Expr) -> Expr:
@@ -97,15 +111,6 @@ def expected_loss(problem: Problem, decision: Expr) -> Expr:
 
 def _abbreviations(formula: Expr) -> Iterator[Step]:
     return (Step(part, "=", part.definition) for part in walk(formula) if isinstance(part, Named))
-
-
-def distance(problem: Problem, delta: Expr | None) -> Iterator[Step]:
-    if delta is not None:
-        named = delta if isinstance(delta, Named) else problem.name("Delta", delta)
-        reason = Phrase(
-            "the Mahalanobis distance: projected across the boundary, the classes are unit Normals this far apart"
-        )
-        yield Step(named, "=", named.definition, reason)
 
 
 def adding(

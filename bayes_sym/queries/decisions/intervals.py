@@ -9,9 +9,9 @@ from itertools import pairwise
 from sympy import Add, Expr, Tuple
 
 from bayes_sym.algebra.logic import between, cases, conjunction, disjunction
-from bayes_sym.algebra.nodes import TRUE, AtMost, Cases, Equal, Less, Points
+from bayes_sym.algebra.nodes import TRUE, AtMost, Cases, Equal, Less, Points, Root
 from bayes_sym.algebra.solving import Unsolved
-from bayes_sym.algebra.traversal import substitute
+from bayes_sym.algebra.traversal import contains, free, size, substitute
 from bayes_sym.inference.steps import Phrase
 from bayes_sym.numeric.arithmetic import Undefined
 from bayes_sym.numeric.binding import bind
@@ -20,6 +20,8 @@ from bayes_sym.numeric.line import EVERYWHERE, Line, Run, mapped
 from bayes_sym.numeric.signs import Solver
 from bayes_sym.queries.decisions.problem import Problem
 
+MAX_WRITTEN = 12
+
 
 class Intervals:
     """What is read from it raises `Unsolved` if the parameters leave too much open."""
@@ -27,11 +29,21 @@ class Intervals:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.decisions = problem, list(problem.losses)
         self.variable, kind, _ = problem.features[-1]
-        self.solver = Solver(self.variable, kind == "count")
+        self.solver = Solver(self.variable, kind == "count", self._discriminant)
         self._ties: list[Run] = []
         self.total = Add(*problem.weights)
         if problem.is_unspecified:
             raise Unsolved
+
+    def _discriminant(self, value: Expr) -> Expr:
+        return value if free(value) & {*self.problem.symbols} else self.problem.name("d", value)
+
+    def abbreviated(self, end: Expr) -> Expr:
+        """A name for a threshold that is a `Root`, or long and has parameters."""
+        is_long = contains(end, Root) or (free(end) and size(end) > MAX_WRITTEN)
+        return (
+            self.problem.name("t", end, True) if is_long and not free(end) & {*self.problem.symbols} else end
+        )
 
     def each_case(self, work: Callable[[Line, list[Run]], Expr]) -> Tree[Expr]:
         """The runs' values are the places of the best decisions."""

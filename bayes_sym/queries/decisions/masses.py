@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sympy import Add, Dummy, Expr, Mul, S
 
@@ -14,18 +14,21 @@ from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import Over, integrate
 from bayes_sym.numeric.line import EVERYWHERE, Line, Run
 
+Naming = Callable[[Expr], Expr]
+"""Gives an end as the answer should show it."""
 
-def mass(density: Expr, line: Line, low: Expr, high: Expr) -> Expr:
+
+def mass(density: Expr, line: Line, low: Expr, high: Expr, name: Naming) -> Expr:
     constant, varying = separate(density, {line.variable})
     if varying.is_Add and varying.has(Distribution):
-        return constant * Add(*(mass(part, line, low, high) for part in varying.args))
+        return constant * Add(*(mass(part, line, low, high, name) for part in varying.args))
     is_declared = (
         isinstance(varying, Distribution)
         and varying.point == line.variable
         and varying.family.cdf is not None
     )
     is_declared = is_declared and not any(line.variable in free(own) for own in varying.arguments.values())
-    return Mul(constant, Add(*(_by_cdf if is_declared else _by_integral)(varying, line, low, high)))
+    return Mul(constant, Add(*(_by_cdf if is_declared else _by_integral)(varying, line, low, high, name)))
 
 
 def _overlaps(pieces: list[Run], line: Line, low: Expr, high: Expr) -> list[Run]:
@@ -34,22 +37,22 @@ def _overlaps(pieces: list[Run], line: Line, low: Expr, high: Expr) -> list[Run]
     return [run for run in runs if run.value.value]
 
 
-def _by_cdf(distribution: Distribution, line: Line, low: Expr, high: Expr) -> Iterator[Expr]:
+def _by_cdf(distribution: Distribution, line: Line, low: Expr, high: Expr, name: Naming) -> Iterator[Expr]:
     family, step = distribution.family, int(line.discrete)
     support = line.test(distribution.fill(family.support), *EVERYWHERE)
     for first, last, whole in _overlaps(support, line, low, high):
         if last != whole.high:
-            below = 0 if first == whole.low else distribution.fill(family.cdf, first - step)
-            yield distribution.fill(family.cdf, last - step) - below
+            below = 0 if first == whole.low else distribution.fill(family.cdf, name(first) - step)
+            yield distribution.fill(family.cdf, name(last) - step) - below
         else:
             yield (
                 S.One
                 if first == whole.low
-                else distribution.fill(family.tail or 1 - family.cdf, first - step)
+                else distribution.fill(family.tail or 1 - family.cdf, name(first) - step)
             )
 
 
-def _by_integral(density: Expr, line: Line, low: Expr, high: Expr) -> Iterator[Expr]:
+def _by_integral(density: Expr, line: Line, low: Expr, high: Expr, name: Naming) -> Iterator[Expr]:
     """An end that is no fraction is a symbol while the rules work: they need only know where it lies."""
     for *exact, piece in _overlaps(line.split(density, *EVERYWHERE), line, low, high):
         ends = [end if end in piece[:2] or end.is_Rational else Dummy("t") for end in exact]
@@ -60,4 +63,7 @@ def _by_integral(density: Expr, line: Line, low: Expr, high: Expr) -> Iterator[E
             Less(*ends) if values and set(ends).isdisjoint(EVERYWHERE) else TRUE,
         )
         over = Over(line.variable, line.discrete, facts, proper=True)
-        yield substitute(integrate(guarded(line.within(*ends), piece.value), over), values)
+        yield substitute(
+            integrate(guarded(line.within(*ends), piece.value), over),
+            {s: name(end) for s, end in values.items()},
+        )

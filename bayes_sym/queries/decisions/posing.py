@@ -15,12 +15,12 @@ from bayes_sym.algebra.nodes import (
     Element,
     Equal,
     Indicator,
-    Less,
     Named,
     Product,
     Slice,
     Whole,
 )
+from bayes_sym.algebra.terms import terms
 from bayes_sym.algebra.traversal import contains, free, substitute, unfold, walk
 from bayes_sym.families.family import Tabulated
 from bayes_sym.inference import infer
@@ -30,6 +30,7 @@ from bayes_sym.inference.steps import Derivation
 from bayes_sym.model import domains
 from bayes_sym.model.graph import Graph, Variable
 from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.cases import signed
 from bayes_sym.queries.decisions.problem import REJECT, Feature, Problem, data_of
 from bayes_sym.queries.reading import Query
 from bayes_sym.syntax.source import BayesSymError
@@ -65,23 +66,32 @@ def pose(request: Request) -> Problem:
     sources = [prior, *sources]
     known = Facts(conjuncts(*graph.conditions, *(c for own in sources for c in (*own.needs, *own.presumes))))
     known = Facts(c for c in known.conditions if not free(c) & set(map(owner, features)))
-    # A class that may have no chance would double the cases, for nothing.
-    possible = Derivation(
-        TRUE, needs=known.prune(Less(S.Zero, own) for own in priors if free(own) and features)
-    )
+    densities = [substitute(unfold(own, Named), stand_ins) for own in densities]
+    found = tuple(_feature(part, stand_ins.get(part, owner(part)), graph) for part in features)
+    is_listed = all(own.values for own in found) and request.query.name not in ("boundary", "logistic")
+    needs = () if is_listed else _inside_ranges([*priors, *densities], {own.symbol for own in found}, known)
     return Problem(
         data,
         subject,
         tuple(shares),
         losses,
-        tuple(_feature(part, stand_ins.get(part, owner(part)), graph) for part in features),
+        found,
         priors,
-        [substitute(unfold(own, Named), stand_ins) for own in densities],
-        known.with_(*possible.needs),
+        densities,
+        known.with_(*needs),
         generative,
-        [*sources, possible],
+        [*sources, Derivation(TRUE, needs=needs)],
         {symbol: part for part, symbol in stand_ins.items()},
     )
+
+
+def _inside_ranges(factors: Sequence[Expr], symbols: set[Expr], known: Facts) -> tuple[Expr, ...]:
+    """That no probability or rate is 0. Each such edge would double the cases, and has no log odds."""
+    parts = (part for own in factors for part in Mul.make_args(own) if free(part) - symbols)
+    found = (terms(part, known) for part in parts if not isinstance(part, Tabulated))
+    bases = (base for own in found if len(own) == 1 for base in own[0].powers)
+    edges = (base for base in bases if free(base) and not free(base) & symbols and known.nonnegative(base))
+    return known.prune(signed(base, {1}) for base in dict.fromkeys(edges) if not known.positive(base))
 
 
 def chosen(request: Request) -> Expr | None:
@@ -111,21 +121,21 @@ def _is_member(part: Expr) -> bool:
 def _features(request: Request, subject: Expr) -> list[Expr]:
     """What the query conditions on and gives no value, except a sample that only trains the classes."""
     graph = request.graph
-    unseen = [
-        part
-        for part, value in request.given.items()
-        if part is value and not {part, owner(part)} & graph.observed.keys()
-    ]
 
-    def is_training(part: Expr) -> bool:
-        causes = {own.symbol for own in graph.ancestors([owner(part)])}
-        return (
-            bool(graph.variables[owner(part)].plates)
-            and not _is_member(part)
-            and owner(subject) not in causes
-        )
+    def is_effect(part: Expr) -> bool:
+        return graph.variables[owner(subject)] in graph.ancestors([owner(part)])
 
-    return [part for part in unseen if not is_training(part)] or unseen
+    def is_open(part: Expr) -> bool:
+        return request.given[part] is part and not {part, owner(part)} & graph.observed.keys()
+
+    def is_single(part: Expr) -> bool:
+        return not graph.variables[owner(part)].plates or _is_member(part)
+
+    # With parameters, a rule is clearest if it is derived first and the features' values go in last.
+    is_rule = request.query.name == "logistic" or (request.query.name == "decide" and graph.parameters)
+    unseen = list(filter(is_open, request.given))
+    found = [part for part in unseen if is_single(part) or is_effect(part)] or unseen
+    return found or [part for part in request.given if is_rule and part.is_Symbol and is_single(part)]
 
 
 def _feature(part: Expr, symbol: Expr, graph: Graph) -> Feature:

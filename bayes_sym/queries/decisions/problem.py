@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import product
+from itertools import chain, count, product
 from math import prod
 from typing import Literal, NamedTuple
 
@@ -57,6 +57,8 @@ class Problem:
     """Of the priors and densities."""
     written: Mapping[Expr, Expr] = field(default_factory=dict)
     """The member or entry that a feature's symbol stands in for."""
+    names: dict[tuple[str, Expr], Named] = field(default_factory=dict)
+    """The abbreviations so far, which the problems made from this one share."""
 
     @cached_property
     def symbols(self) -> tuple[Symbol, ...]:
@@ -79,9 +81,13 @@ class Problem:
         """How much less than another a decision costs, in each class."""
         return [theirs - ours for ours, theirs in zip(self.losses[decision], self.losses[other], strict=True)]
 
-    def name(self, text: str, value: Expr) -> Named:
-        """An abbreviation, under a name that the model does not use."""
-        return Named(Label(text + "_hat" * (text in self.request.graph.names)), value)
+    def name(self, stem: str, value: Expr, numbered: bool = False) -> Named:
+        """An abbreviation, under a name that neither the model nor another abbreviation has."""
+        taken = {*self.request.graph.names, *(own.args[0].name for own in self.names.values())}
+        texts = chain([stem] * (not numbered), (f"{stem}_{n}" for n in count(1)))
+        if (stem, value) not in self.names:
+            self.names[stem, value] = Named(Label(next(text for text in texts if text not in taken)), value)
+        return self.names[stem, value]
 
     @cached_property
     def unseen(self) -> set[Expr]:

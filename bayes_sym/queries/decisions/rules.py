@@ -118,18 +118,23 @@ def _equations(problem: Problem, notes: list[Phrase]) -> Expr:
 
 def logistic(problem: Problem) -> Derivation:
     """`1 / (1 + Σ exp(-a))`, with the log odds `a` against each other class."""
+    if not problem.features:
+        raise BayesSymError(
+            "the log odds are a function of features, and there is none", hint="name one after the bar"
+        )
     truth = problem.classes[0] if (asked := chosen(problem.request)) is None else asked
     entries, odds = problem.by_entries(), []
     ours = entries.weights[problem.classes.index(truth)]
-    for place, (other, theirs) in enumerate(zip(problem.classes, entries.weights, strict=True), 1):
+    for other, theirs in zip(problem.classes, entries.weights, strict=True):
         if other != truth and theirs != 0:
-            tag = f"_{place}" * (len(problem.classes) > 2)
-            if (value := log_odds(entries, ours, theirs, tag)) is None:
+            if (value := log_odds(entries, ours, theirs)) is None:
                 if len(set(supports(problem))) > 1 or ours == 0:
                     message = f"the log odds of {truth} against {other} are infinite for some values"
                     raise BayesSymError(message, hint=f"ask for P({problem.subject} = {truth} | ...)")
                 value = log(Over(ours, theirs), evaluate=False)
-            odds.append((other, problem.name("a" + tag, substitute(value, entries.written))))
+            odds.append(
+                (other, problem.name("a", substitute(value, entries.written), len(problem.classes) > 2))
+            )
     formula = Over(S.One, Plus(S.One, *(exponential(-own) for _, own in odds))) if odds else S.One
 
     def steps() -> Iterator[Step]:
