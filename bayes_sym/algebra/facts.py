@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from functools import cache, cached_property, lru_cache, reduce
 from typing import Any
 
+from flint import fmpq
 from sympy import Add, Dummy, Expr, Mul, Rational, S, atan, erf, erfc, exp, floor, log, polygamma
 
 from bayes_sym.algebra import nodes
@@ -14,10 +14,13 @@ from bayes_sym.algebra.inequalities import Inequality, contradictory
 from bayes_sym.algebra.logic import conjuncts, negation, whole_between
 from bayes_sym.algebra.nodes import AtMost, Element, Equal, ForAll, Label, Less, Plate, Sum, Unequal
 from bayes_sym.algebra.rational import expand, factors, order, vanishes
-from bayes_sym.algebra.traversal import CACHE_SIZE, free, substitute, walk
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, size, substitute, walk
 
 # The signs that an expression may have, as a set of bits.
 NEGATIVE, ZERO, POSITIVE, ANY = 1, 2, 4, 7
+CERTAIN = (NEGATIVE, ZERO, POSITIVE)
+MAX_MAPPED = 60
+"""The size of the longest polynomial whose symbols are mapped to the positive numbers."""
 INFINITIES = (S.Infinity, S.NegativeInfinity)
 _EXAMPLES = {NEGATIVE: (-2, -1), ZERO: (0,), POSITIVE: (1, 2)}
 
@@ -44,13 +47,13 @@ def _times(first: int, second: int) -> int:
 
 
 @lru_cache(CACHE_SIZE)
-def _linear(expr: Expr) -> tuple[dict[Any, Fraction], Fraction]:
+def _linear(expr: Expr) -> tuple[dict[Any, fmpq], fmpq]:
     """Its weights on monomials, and its constant."""
     weights = {}
     for part in Add.make_args(expand(expr)):
         number, monomial = part.as_coeff_Mul(rational=True)
-        weights[monomial] = Fraction(number.p, number.q)
-    constant = weights.pop(S.One, Fraction(0))
+        weights[monomial] = fmpq(number.p, number.q)
+    constant = weights.pop(S.One, fmpq(0))
     return weights, constant
 
 
@@ -70,10 +73,13 @@ def _is_numeric(condition: Expr) -> bool:
 class Facts:
     """Conditions that hold. One on all members of a plate is applied to whichever member is asked about."""
 
-    def __init__(self, conditions: Iterable[Expr] = ()) -> None:
+    def __init__(self, conditions: Iterable[Expr] = (), fewer: Facts | None = None) -> None:
+        """What has been settled under `fewer` of the conditions is not worked out again."""
         self.conditions = conjuncts(*conditions)
         self._known = frozenset(self.conditions)
+        self._denied = {c.args[0] for c in self.conditions if type(c) is nodes.Not}
         self._signs: dict[Expr, int] = {}
+        self._fewer = fewer
         self._instances: dict[Expr, tuple[Expr, ...]] = {}
 
     def __hash__(self) -> int:
@@ -110,6 +116,8 @@ class Facts:
     def decide(self, condition: Expr) -> bool | None:
         if condition in self._known:
             return True
+        if self._denied and condition in self._denied:
+            return False
         match condition:
             case nodes.And() | nodes.Or():
                 settles = isinstance(condition, nodes.Or)
@@ -200,15 +208,19 @@ class Facts:
     def signs(self, expr: Expr) -> int:
         if expr.is_Number:
             return ANY if expr is S.NaN else _sign_of(expr.p if expr.is_Rational else expr)
-        if expr not in self._signs:
-            self._signs[expr] = signs = self._by_form(
-                expr
-            )  # stored early, for the searches that come back to it
+        if (signs := self._signs.get(expr)) is not None:
+            return signs
+        earlier = self._fewer
+        while earlier is not None and (signs := earlier._signs.get(expr)) is None:
+            earlier = earlier._fewer
+        if signs not in CERTAIN:
+            # Stored early, for the searches that come back to it.
+            self._signs[expr] = signs = self._by_form(expr)
             for search in self._by_inequalities, self._by_factors, self._by_ranges:
-                if signs in (NEGATIVE, ZERO, POSITIVE):
-                    break
-                self._signs[expr] = signs = signs & search(expr, signs) or signs
-        return self._signs[expr]
+                if signs not in CERTAIN:
+                    self._signs[expr] = signs = signs & search(expr, signs) or signs
+        self._signs[expr] = signs
+        return signs
 
     def _equal(self, left: Expr, right: Expr) -> bool | None:
         left, right = self._values.get(left, left), self._values.get(right, right)
@@ -300,9 +312,9 @@ class Facts:
             value = expr.evalf(30, maxn=300)
             return _sign_of(value) if value.is_Float and value._prec > 20 else ANY
         number, powers = factors(expr)
-        if any(isinstance(part, nodes.Named) for part in walk(expr)) and len(powers) == 1:
-            opened = substitute(expr, {p: p.definition for p in walk(expr) if isinstance(p, nodes.Named)})
-            return self.signs(opened)
+        names = [atom for atom in _linear(expr)[0] if isinstance(atom, nodes.Named)]
+        if names and len(powers) == 1 and all(atom.is_Atom or atom in names for atom in _linear(expr)[0]):
+            return self.signs(substitute(expr, {name: name.definition for name in names}))
         return reduce(_times, (self.signs(base**power) for base, power in powers.items()), _sign_of(number))
 
     def _by_inequalities(self, expr: Expr, signs: int) -> int:
@@ -310,6 +322,8 @@ class Facts:
         if not expr.is_commutative or expr.is_number:
             return ANY
         weights, constant = _linear(expr)
+        if not all(own in self._rows or (own.args and own != expr) or self._about(own) for own in weights):
+            return ANY  # a monomial that nothing bounds can give it any sign
         rows = self._rows_about(weights, expr)
         if not rows:
             return ANY
@@ -333,7 +347,7 @@ class Facts:
                 index.setdefault(monomial, []).append(condition)
         return index
 
-    def _rows_about(self, weights: dict[Any, Fraction], expr: Expr) -> list[Inequality]:
+    def _rows_about(self, weights: dict[Any, fmpq], expr: Expr) -> list[Inequality]:
         rows, queue = [], list(weights)
         seen: set[Expr] = set(weights)
         for monomial in queue:
@@ -387,7 +401,9 @@ class Facts:
 
     def _by_ranges(self, expr: Expr, signs: int) -> int:
         """Map each symbol's range to the positive numbers, where a polynomial's coefficients may show its sign."""
-        if not expr.is_Add or signs != ANY or not expr.is_commutative:
+        if not expr.is_Add or signs != ANY or not expr.is_commutative or size(expr) > MAX_MAPPED:
+            return ANY
+        if not all(map(self.side, _linear(expr)[0])):
             return ANY
         if all(monomial.is_Symbol for monomial in _linear(expr)[0]):
             return ANY
@@ -397,7 +413,7 @@ class Facts:
             for condition in self._rows.get(symbol, ()):
                 weights, constant = _linear(gap(condition))
                 if len(weights) == 1:
-                    ends[weights[symbol] > 0] = Rational(-constant / weights[symbol]), type(condition)
+                    ends[weights[symbol] > 0] = Rational(str(-constant / weights[symbol])), type(condition)
             if True in ends and (False in ends or ends[True][0] != 0):
                 (low, relation), step = ends[True], Dummy("t")
                 values[symbol] = (low + ends[False][0] * step) / (1 + step) if False in ends else low + step
@@ -416,7 +432,7 @@ def _summed(body: Expr, like: Sum) -> Expr:
 
 @lru_cache(1024)
 def _extend(facts: Facts, conditions: tuple[Expr, ...]) -> Facts:
-    return Facts((*facts.conditions, *conditions))
+    return Facts((*facts.conditions, *conditions), facts)
 
 
 @lru_cache(CACHE_SIZE)

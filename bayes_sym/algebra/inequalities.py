@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from fractions import Fraction
 from typing import NamedTuple
+
+from flint import fmpq
 
 MAX_ROWS = 400
 
@@ -12,8 +13,8 @@ MAX_ROWS = 400
 class Inequality(NamedTuple):
     """`Σ weight · unknown + constant >= 0`, or `> 0` if strict."""
 
-    weights: dict[Hashable, Fraction]
-    constant: Fraction
+    weights: dict[Hashable, fmpq]
+    constant: fmpq
     strict: bool
 
 

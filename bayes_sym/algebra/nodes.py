@@ -73,6 +73,11 @@ class Array(Symbol):
 class Node(Expr):
     __slots__ = ("__dict__", "is_commutative")
     is_number = False
+    # SymPy asks these whenever it builds a product or a power, and would search for each answer.
+    is_zero = is_finite = is_infinite = is_real = is_extended_real = is_complex = is_imaginary = None
+    is_positive = is_negative = is_nonnegative = is_nonpositive = is_nonzero = None
+    is_extended_positive = is_extended_negative = is_extended_nonnegative = is_extended_nonpositive = None
+    is_integer = is_rational = is_irrational = is_algebraic = is_even = is_odd = is_polar = None
     shape: Shape
 
     def __new__(cls, *args: Basic) -> Self:
@@ -378,6 +383,11 @@ class Defined(Node):
     def definition(self) -> Expr:
         raise NotImplementedError
 
+    @property
+    def factored(self) -> Expr:
+        """The definition for the normal form, which has no use for SymPy's slow work on products and powers."""
+        return self.definition
+
 
 class Named(Defined):
     """`Named(name, value)`: an abbreviation such as `m̂`. The name is a `Label`, or an `Element` of one."""
@@ -442,7 +452,7 @@ class Times(Defined):
         return Mul(*self.args)
 
     def _shape(self) -> Shape:
-        return shape(self.definition)
+        return None if all(part.is_commutative for part in self.args) else shape(self.definition)
 
 
 class Over(Defined):

@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Dummy, Expr, Mul, Rational, S
 
-from bayes_sym.algebra.nodes import Binder, Named
+from bayes_sym.algebra.nodes import Binder, Named, Node
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, size
 
 MAX_MONOMIALS = 20_000
@@ -96,7 +96,10 @@ class Field:
             raise TooLarge
         return Add(
             *(
-                Mul(_rational(number), *(a ** int(n) for a, n in zip(self.atoms, powers, strict=False) if n))
+                Mul(
+                    _rational(number),
+                    *(a if n == 1 else a ** int(n) for a, n in zip(self.atoms, powers, strict=False) if n),
+                )
                 for powers, number in polynomial.terms()
             )
         )
@@ -106,11 +109,20 @@ def _rational(number: Any) -> Rational:
     return Rational(int(number.p), int(number.q))
 
 
+@lru_cache(CACHE_SIZE)
+def _is_flat(expr: Expr) -> bool:
+    """Whether it is a sum of monomials already."""
+    parts = (factor for part in Add.make_args(expr) for factor in Mul.make_args(part))
+    return not any(
+        part.is_Add
+        or (part.is_Pow and part.exp.is_Rational and not (part.base.is_Atom or isinstance(part.base, Node)))
+        for part in parts
+    )
+
+
 def vanishes(expr: Expr) -> bool:
     """Whether it is zero as a rational function of its atoms."""
-    if expr.is_Atom:
-        return bool(expr == 0)
-    return bool(factors(expr)[0] == 0)
+    return bool(expr == 0 if _is_flat(expr) else factors(expr)[0] == 0)
 
 
 @lru_cache(CACHE_SIZE)
@@ -135,7 +147,8 @@ def factors(expr: Expr) -> Factors:
             number, found = polynomial.factor()
             parts.append(((_rational(number), {}), side))
             for factor, power in found:
-                base = field.write(factor)
+                is_whole = _is_flat(expr) and bottom.is_one() and factor * number == top
+                base = expr / _rational(number) if is_whole else field.write(factor)
                 # Powers of a root merge as they are written, and what is left may factor again.
                 merged = has_roots and base != expr and max(factor.degrees()) > 1 and size(base) < size(expr)
                 parts.append(
@@ -171,7 +184,7 @@ def product(number: Rational, powers: Mapping[Expr, int]) -> Expr:
 @lru_cache(CACHE_SIZE)
 def expand(expr: Expr) -> Expr:
     """Multiplied out, each monomial over the common denominator."""
-    if expr.is_Atom or (all(part.is_Atom for part in expr.args) and not expr.is_Add):
+    if _is_flat(expr):
         return expr
     try:
         field = Field(expr)

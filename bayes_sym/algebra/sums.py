@@ -55,6 +55,8 @@ def plate_sum(body: Expr, plate: Plate, facts: Facts) -> Expr:
     core = Mul(varying, *inside)
     if core.is_Add or core != body:
         return Mul(constant, *before, plate_sum(core, plate, facts), *after)
+    if len(inside) == 1 and isinstance(inside[0], Transpose):
+        return Transpose(plate_sum(varying * inside[0].args[0], plate, facts))
     if len(inside) == 1 and isinstance(inside[0], Vector):
         own = Dummy(inside[0].index.name) if inside[0].index in free(body) | {index} else inside[0].index
         along = inside[0].plate._replace(variable=own)

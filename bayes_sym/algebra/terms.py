@@ -23,6 +23,7 @@ from bayes_sym.algebra.nodes import (
     Plate,
     Product,
     Sum,
+    Times,
 )
 from bayes_sym.algebra.rational import expand, factors, separate, simplify
 from bayes_sym.algebra.sums import entry, looks_up_list, members, plate_sum
@@ -120,7 +121,7 @@ def _is_small(base: Rational, power: Expr) -> bool:
 def _power(base: Expr, power: Expr) -> Expr:
     if base.is_Rational and power.is_Rational and not _is_small(base, power):
         return exponential(power * log(base))
-    return base**power
+    return base if base == 1 else base**power
 
 
 @lru_cache(1024)
@@ -157,13 +158,14 @@ def multiply(lists: Iterable[list[Term]], facts: Facts) -> list[Term]:
     return result
 
 
+@lru_cache(CACHE_SIZE)
 def is_piecewise(expr: Expr) -> bool:
     """Whether it has a support of its own, outside any function or sum."""
     if isinstance(expr, (Cases, Indicator, nodes.Delta)):
         return True
-    if isinstance(expr, Defined) and not isinstance(expr, Named):
-        return is_piecewise(expr.definition)
-    if expr.is_Add or expr.is_Mul:
+    if isinstance(expr, Defined) and not isinstance(expr, (Named, Times)):
+        return is_piecewise(expr.factored)
+    if expr.is_Add or expr.is_Mul or isinstance(expr, Times):
         return any(map(is_piecewise, expr.args))
     return (
         is_piecewise(expr.args[0]) if isinstance(expr, Product) or (expr.is_Pow and expr.exp == 2) else False
@@ -189,10 +191,9 @@ def terms(expr: Expr, facts: Facts, holding: Holding = frozenset()) -> list[Term
         raise ZeroDivisionError
     if expr.is_Add and (is_piecewise(expr) or (holding & free(expr) and _is_transcendental(expr))):
         return [term for part in expr.args for term in terms(part, facts, holding)]
-    if expr.is_Mul:
+    if expr.is_Mul or (isinstance(expr, Times) and all(p.is_commutative for p in expr.args)):
         opened = [
-            part.definition if is_piecewise(part) and isinstance(part, Defined) else part
-            for part in expr.args
+            part.factored if isinstance(part, Defined) and is_piecewise(part) else part for part in expr.args
         ]
         supports = [part.args[0] for part in opened if isinstance(part, Cases) and len(part.args) == 2]
         if any(facts.decide(support) is False for support in supports):
@@ -219,7 +220,7 @@ def terms(expr: Expr, facts: Facts, holding: Holding = frozenset()) -> list[Term
         case Det() if (opened := determinant(expr.args[0], holding)) != expr:
             return terms(opened, facts, holding)
         case Defined() if not isinstance(expr, (Named, MultiGamma)):
-            return terms(expr.definition, facts, holding)
+            return terms(expr.factored, facts, holding)
     plain = expr if isinstance(expr, Det) else canonical(expr, facts)
     if plain.is_Add or plain == expr:
         return _polynomial(plain, facts)

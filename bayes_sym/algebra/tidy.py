@@ -12,11 +12,21 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts, gap
 from bayes_sym.algebra.logic import cases, conjunction, disjunction, guarded
 from bayes_sym.algebra.nodes import Det, Gamma, Indicator, Inverse, Named, Trace, shape
-from bayes_sym.algebra.rational import expand, factors, order, shortest, simplify
+from bayes_sym.algebra.rational import expand, factors, order, shortest, simplify, vanishes
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.statistics import as_entry
 from bayes_sym.algebra.terms import Term, canonical, single, terms
-from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, rebuild, rewrite, size, substitute, walk
+from bayes_sym.algebra.traversal import (
+    CACHE_SIZE,
+    contains,
+    free,
+    rebuild,
+    rewrite,
+    size,
+    substitute,
+    unfold,
+    walk,
+)
 from bayes_sym.algebra.woodbury import choices, reduced, shrink, updates
 from bayes_sym.algebra.words import combine, content, inverse, spell, trace, words
 
@@ -79,7 +89,8 @@ def _matrix(expr: Expr, facts: Facts) -> Expr:
     expr = _outside_names(expr, inverted)
     written = combine(item for part in Add.make_args(expr) for item in words(part, AS_WRITTEN).items())
     if len(written) == 1 and len(word := next(iter(written))) > 1 and word[-1].is_Add:
-        written = words(Mul(written[word], *word[:-1], _matrix(word[-1], facts)), AS_WRITTEN)
+        sign = -1 if written[word].could_extract_minus_sign() else 1
+        written = words(Mul(sign * written[word], *word[:-1], _matrix(sign * word[-1], facts)), AS_WRITTEN)
     full = words(expr)
     candidates = [*forms(dict(written)), *forms(dict(full))]
     for leads in choices(*(letter for word in full for letter in word if isinstance(letter, Inverse))):
@@ -149,7 +160,9 @@ def product(term: Term, facts: Facts) -> Expr:
     """A term's formula, with its gamma functions and like powers put together as books do."""
     term = _join_products(_cancel_gammas(term, facts))
     powers = {base: shortest([power, simplify(power), expand(power)]) for base, power in term.powers.items()}
-    powers = _name_gammas({base: power for base, power in powers.items() if power != 0}, facts)
+    powers = _name_gammas(
+        {base: power for base, power in powers.items() if not vanishes(unfold(power, Named))}, facts
+    )
     whole = Term(term.number, {base: power for base, power in powers.items() if power.is_Integer}).formula
     by_power: dict[Expr, list[Expr]] = {}
     for base, power in powers.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
-from sympy import Dummy, Expr, Mul, Symbol, exp, log
+from sympy import Dummy, Expr, Function, Mul, Symbol, exp, log
 
 from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Vector
 
@@ -46,7 +46,12 @@ def size(expr: Expr) -> int:
         return (abs(expr.p) != 1) + (expr.q != 1)
     if isinstance(expr, Binder):
         return 2 + size(expr.body)
-    return (expr.is_Add + 1 + sum(map(size, expr.args))) if expr.args else 2
+    if expr.is_Add:  # a fraction with a sum below it reads badly inside another sum
+        stacked = (
+            f for part in expr.args for f in Mul.make_args(part) if f.is_Pow and f.base.is_Add and f.exp == -1
+        )
+        return 2 + sum(map(size, expr.args)) + 2 * any(True for _ in stacked)
+    return 1 + sum(map(size, expr.args)) if expr.args else 2
 
 
 def element(base: Expr, *indices: Expr) -> Expr:
@@ -70,7 +75,9 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         return expr
     if isinstance(expr, Element):
         return element(*args)
-    if isinstance(expr, (exp, log)) and not args[0].is_Atom:
+    if (isinstance(expr, (exp, log)) and not args[0].is_Atom) or (
+        isinstance(expr, Function) and free(args[-1])
+    ):
         return expr.func(*args, evaluate=False)  # the normal form does this work, in a fraction of the time
     return expr.func(*args)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sympy import Dummy, Expr, S, Symbol, Tuple
+from sympy import Dummy, Expr, Mul, Pow, S, Symbol, Tuple
 
-from bayes_sym.algebra.logic import conjunction, conjuncts
-from bayes_sym.algebra.nodes import TRUE, Cases, Defined, Definite, Equal, Label, Less, rows, shape
+from bayes_sym.algebra.logic import conjunction, conjuncts, guarded
+from bayes_sym.algebra.nodes import Cases, Defined, Definite, Equal, Label, Less, Times, rows, shape
 from bayes_sym.algebra.traversal import substitute
 
 FAMILIES: dict[str, Family] = {}
@@ -129,7 +129,15 @@ class Distribution(Defined):
     @cached_property
     def definition(self) -> Expr:
         density = self.fill(self.family.density)
-        return density if self.family.support == TRUE else Cases(self.fill(self.family.support), density)
+        return guarded(self.fill(self.family.support), density)
+
+    @cached_property
+    def factored(self) -> Expr:
+        parts = (
+            Pow(*map(self.fill, part.args), evaluate=False) if part.is_Pow else self.fill(part)
+            for part in Mul.make_args(self.family.density)
+        )
+        return guarded(self.fill(self.family.support), Times(*parts))
 
 
 class Tabulated(Defined):

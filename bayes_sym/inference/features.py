@@ -28,11 +28,18 @@ class Feature(NamedTuple):
     """What sits inside the statistic, and last its coefficient."""
 
 
+Powers = dict[Expr, Expr]
+
+
 class Kernel(NamedTuple):
     """A formula as `constant` times the function that its features describe."""
 
     features: tuple[Feature, ...]
-    constant: Expr
+    scale: tuple[Term, ...]
+
+    @property
+    def constant(self) -> Expr:
+        return Mul(*(term.formula for term in self.scale))
 
 
 def describe(term: Term, variable: Expr, discrete: bool, facts: Facts) -> Kernel | None:
@@ -41,11 +48,11 @@ def describe(term: Term, variable: Expr, discrete: bool, facts: Facts) -> Kernel
         term = _shed_updates(term, variable, facts)
     constant, term = term.split(variable)
     statistics = collect(term.log, variable, facts)
-    scale = [constant.formula, exponential(statistics.pop(S.One, S.Zero))]
+    scale = [constant, Term(exponent=statistics.pop(S.One, S.Zero))]
     if not variable.is_commutative:
         read = _of_array
     elif discrete:
-        return _of_counts(statistics, variable, Mul(*scale), facts)
+        return _of_counts(statistics, variable, scale, facts)
     else:
         read = _of_real
     features = []
@@ -53,31 +60,33 @@ def describe(term: Term, variable: Expr, discrete: bool, facts: Facts) -> Kernel
         if (found := read(statistic, coefficient, variable, facts)) is None:
             return None
         features.append(found[0])
-        scale.append(found[1])
-    return Kernel(tuple(features), Mul(*scale))
+        scale.append(Term(powers=found[1]))
+    return Kernel(tuple(features), tuple(scale))
 
 
-def _of_real(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tuple[Feature, Expr] | None:
+def _of_real(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tuple[Feature, Powers] | None:
     base, power = statistic.as_base_exp()
     if base == variable and variable not in free(power):
-        return Feature("power", (power, weight)), S.One
+        return Feature("power", (power, weight)), {}
     if isinstance(statistic, Abs) and variable not in free(centre := variable - statistic.args[0]):
-        return Feature("distance", (centre, weight)), S.One
+        return Feature("distance", (centre, weight)), {}
     if statistic == log(variable) ** 2:
-        return Feature("squared log", (weight,)), S.One
+        return Feature("squared log", (weight,)), {}
     match polynomial(statistic.args[0], variable, facts) if isinstance(statistic, log) else None:
         case [shift, slope]:
             side = facts.side(statistic.args[0]) or (0 if weight.is_Integer else 1)
             if side:
-                scale = S(side) ** weight * canonical(Abs(slope), facts) ** weight
+                scale = {side * canonical(Abs(slope), facts): weight}
                 return Feature("line", (simplify(-shift / slope), weight)), scale
         case [c, b, a] if facts.side(a) != -1 and (facts.side(a) or not weight.is_Integer):
             centre = simplify(-b / (2 * a))
-            return Feature("quadratic", (centre, simplify(c / a - centre**2), weight)), a**weight
+            return Feature("quadratic", (centre, simplify(c / a - centre**2), weight)), {a: weight}
     return None
 
 
-def _of_counts(statistics: dict[Expr, Expr], variable: Expr, scale: Expr, facts: Facts) -> Kernel | None:
+def _of_counts(
+    statistics: dict[Expr, Expr], variable: Expr, scale: list[Term], facts: Facts
+) -> Kernel | None:
     """A power of a ratio, and gamma functions that rise or fall with the count. `k + c` is a ratio of two."""
     ratio = single(exponential(statistics.pop(variable, S.Zero)), facts).formula
     gammas: Counter[tuple[Expr, Expr]] = Counter()
@@ -92,7 +101,7 @@ def _of_counts(statistics: dict[Expr, Expr], variable: Expr, scale: Expr, facts:
         elif slope.is_Rational and not isinstance(inner, Gamma):
             gammas[slope / abs(slope), expand(shift / abs(slope) + 1)] += int(weight)
             gammas[slope / abs(slope), expand(shift / abs(slope))] -= int(weight)
-            scale *= abs(slope) ** weight
+            scale.append(Term(abs(slope) ** weight))
         else:
             return None
     features = [
@@ -100,7 +109,7 @@ def _of_counts(statistics: dict[Expr, Expr], variable: Expr, scale: Expr, facts:
         for (slope, shift), count in gammas.items()
         for _ in range(abs(count))
     ]
-    return Kernel((Feature("ratio", (ratio,)), *features), scale)
+    return Kernel((Feature("ratio", (ratio,)), *features), tuple(scale))
 
 
 def gamma_feature(slope: Expr | int, shift: Expr, power: int) -> Feature:
@@ -108,12 +117,12 @@ def gamma_feature(slope: Expr | int, shift: Expr, power: int) -> Feature:
     return Feature(("gamma", int(slope), power), (shift,))
 
 
-def _of_array(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tuple[Feature, Expr] | None:
+def _of_array(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tuple[Feature, Powers] | None:
     plain = {variable: "value", Inverse(variable): "inverse", log(Det(variable)): "log determinant"}
     if columns(variable) == 1:
         plain = {variable: "value", outer(variable): "square", logs(variable): "logs"}
     if statistic in plain:
-        return Feature(plain[statistic], (weight,)), S.One
+        return Feature(plain[statistic], (weight,)), {}
     found = collect(statistic.args[0], variable, facts) if isinstance(statistic, log) else {}
     if outer(variable) not in found or found.keys() - {S.One, variable, outer(variable)}:
         return None
@@ -123,7 +132,7 @@ def _of_array(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tu
     floor = tidy(found.get(S.One, S.Zero) - trace(transpose(centre) * form * centre), facts)
     if floor == 0:
         return None
-    return Feature("quadratic form", (centre, form / floor, weight)), floor**weight
+    return Feature("quadratic form", (centre, form / floor, weight)), {floor: weight}
 
 
 def zeros(like: Expr) -> Expr:

@@ -41,7 +41,7 @@ class Pattern(NamedTuple):
 def _pattern(family: Family, keywords: tuple[str, ...]) -> Pattern | None:
     generic = family(family.point, {name: family.keywords[name] for name in keywords})
     facts = Facts([generic.requires, generic.fill(family.support)])
-    kernel = describe(single(generic.fill(family.density), facts), family.point, is_discrete(family), facts)
+    kernel = describe(single(generic, facts).on(()), family.point, is_discrete(family), facts)
     return kernel and Pattern(generic, kernel)
 
 
@@ -64,7 +64,7 @@ def ends(family: Family) -> tuple[list[Expr], list[Expr]]:
 class Match:
     pattern: Pattern
     variable: Expr
-    constant: Expr
+    kernel: Kernel
     plan: tuple[tuple[Expr, Equation], ...]
     """Each parameter, in the order of solving, with the equation that gives it."""
     facts: Facts
@@ -77,8 +77,7 @@ class Match:
             values[parameter] = name(parameter.name, value) if name else value
         generic = self.pattern.generic
         found = generic.family(self.variable, {key: values[own] for key, own in generic.arguments.items()})
-        total = self.constant / substitute(self.pattern.kernel.constant, values)
-        return Recognised(found, total, conjuncts(*real, found.requires))
+        return Recognised(found, conjuncts(*real, found.requires), self, values)
 
     @cached_property
     def plain(self) -> Recognised:
@@ -89,8 +88,13 @@ class Recognised(NamedTuple):
     """The kernel is `total` times this distribution, if its parameters are `valid`."""
 
     distribution: Distribution
-    total: Expr
     valid: tuple[Expr, ...]
+    match: Match
+    values: dict[Expr, Expr]
+
+    @property
+    def total(self) -> Expr:
+        return self.match.kernel.constant / substitute(self.match.pattern.kernel.constant, self.values)
 
 
 def matches(
@@ -117,7 +121,7 @@ def matches(
             plans = (
                 _plan(equations, pattern, variable, span, facts) for equations in _pairings(pattern, features)
             )
-            yield from (Match(pattern, variable, kernel.constant, plan, facts) for plan in plans if plan)
+            yield from (Match(pattern, variable, kernel, plan, facts) for plan in plans if plan)
 
 
 def _could_be(family: Family, variable: Expr, discrete: bool, span: tuple[Expr, Expr], decays: bool) -> bool:

@@ -106,7 +106,7 @@ class Search:
             if len(found) == 1
             else ()
         ):
-            distribution, _, valid = match.plain
+            distribution, valid, *_ = match.plain
             if distribution.family.mode is not None:
                 mode = distribution.fill(distribution.family.mode)
                 guard, mode = mode.args if isinstance(mode, Cases) else (conjunction(), mode)
@@ -194,7 +194,7 @@ def _of_numbers(smooth: Sequence[tuple[Expr, Expr, Piece]], variable: Expr) -> E
         slope = derivative(term.log, variable)
         (runs,) = explore(
             lambda case: tuple(solver.line(case).signs(slope, piece.low, piece.high)), Facts()
-        ).results  # noqa: B023
+        ).results
         if not solver.is_certain:
             raise Unsolved
         if slope == 0:

@@ -83,7 +83,7 @@ def by_normaliser(piece: Piece) -> Expr | None:
 def by_cdf(piece: Piece) -> Expr | None:
     facts = piece.over.facts
     for match in _candidates(piece):
-        distribution, total, valid = match.plain
+        distribution, valid, *_ = match.plain
         first, last = _span(distribution, piece)
         within = [first.is_infinite or facts.nonnegative(piece.low - first)]
         within += [last.is_infinite or facts.nonnegative(last - piece.high)]
@@ -91,7 +91,7 @@ def by_cdf(piece: Piece) -> Expr | None:
             piece.over.methods.append(f"the {distribution.family.name} distribution function")
             low = None if _same(first, piece.low, piece) else piece.low - int(piece.over.discrete)
             high = None if _same(last, piece.high, piece) else piece.high
-            return total * settle(_mass(distribution, low, high), facts.with_(*valid), None, [])
+            return match.plain.total * settle(_mass(distribution, low, high), facts.with_(*valid), None, [])
     return None
 
 
@@ -157,9 +157,9 @@ def by_moments(piece: Piece) -> Expr | None:
     front, rest = _prefactor(piece)
     if not front.powers or (match := recognised(replace(piece, kernel=rest))) is None:
         return None
-    distribution, total, valid = match.plain
+    distribution, valid, *_ = match.plain
     mean = expectation(distribution, front.formula, piece.over.given(*valid))
-    return None if mean is None else total * mean
+    return None if mean is None else match.plain.total * mean
 
 
 def by_tilting(piece: Piece) -> Expr | None:

@@ -211,5 +211,9 @@ def _end(bound: Expr, upper: int, over: Over) -> Expr:
     if not over.discrete:
         return end
     strict = isinstance(bound, Less)
-    whole = end if over.facts.whole(end) else (floor if bool(upper) != strict else ceiling)(end)
+    whole = (
+        end
+        if over.facts.whole(end)
+        else (floor if bool(upper) != strict else ceiling)(end, evaluate=not free(end))
+    )
     return whole + inwards * strict

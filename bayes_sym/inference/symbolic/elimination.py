@@ -122,8 +122,11 @@ class Focus:
             (variable.symbol,),
         )
 
-    def update(self, seen: Iterable[Symbol] = ()) -> Elimination | None:
-        """By Bayes' theorem, if the variable's posterior has a name. Abbreviations may hold the `seen`."""
+    def update(self, seen: Iterable[Symbol] | None = None) -> Elimination | None:
+        """By Bayes' theorem, if the variable's posterior has a name.
+
+        With `seen`, which abbreviations may hold, it is the total that is wanted. Else a constant one is not worked out.
+        """
         if finite.is_listed(self.variable) and (len(self.variable.values or ()) == 2 or not self._counts()):
             return self._listed()
         if (size := finite.categories(self.variable)) is not None:
@@ -132,6 +135,9 @@ class Focus:
         if not all(found):
             return self._listed() if finite.is_listed(self.variable) else None
         densities, totals, valid = [], [], list[Expr]()
+        cancels = seen is None and all(
+            f.scope & self.network.latents.keys() == {self.variable.symbol} for f in self.used
+        )
         for branch, (constant, match) in zip(self.branches, filter(None, found), strict=True):
             own = (
                 f.density
@@ -139,12 +145,13 @@ class Focus:
                 if isinstance(f.density, Distribution) and f.density.point == self.point
             )
             naming = self.network.names.after(
-                next(own, None), self.network.random.difference(seen), self.variable.plates
+                next(own, None), self.network.random.difference(seen or ()), self.variable.plates
             )
-            distribution, total, conditions = match.solved(naming)
-            densities.append(distribution)
-            totals.append(guarded(conjunction(*constant.conditions), constant.formula * total))
-            valid += conditions if len(found) == 1 else ()
+            solved = match.solved(naming)
+            densities.append(solved.distribution)
+            total = S.One if cancels else constant.formula * solved.total
+            totals.append(guarded(conjunction(*constant.conditions), total))
+            valid += solved.valid if len(found) == 1 else ()
         self.over.methods.append(f"the {densities[0].family.name} density has total 1")
         left = self._total(totals)
         return Elimination(self, left, self._conditional(densities, left), tuple(valid))
@@ -211,9 +218,10 @@ class Focus:
         total = self._total([S.Zero] * len(self.branches))
         child = self.network.latents[total.heads[0]] if len(total.heads) == 1 else None
         is_single = child is not None and len(child.plates) == len(total.plates)
+        is_sample = (total.heads and not is_single) or any(factor.plates for factor in self.factors)
         if (
-            total.heads
-            and not is_single
+            is_sample
+            and total.weight == 1
             and not self.variable.discrete
             and (update := self.update(total.heads))
         ):

@@ -7,7 +7,7 @@ from itertools import count
 
 from sympy import Expr, Mul, S
 
-from bayes_sym.algebra.nodes import Element, Explicit, Label, Named, Plate
+from bayes_sym.algebra.nodes import Element, Explicit, Inverse, Label, Named, Plate, Sum
 from bayes_sym.algebra.rational import factors, product, separate
 from bayes_sym.algebra.traversal import contains, free, size, unfold
 from bayes_sym.families.family import Distribution
@@ -64,7 +64,7 @@ class Names:
                 return value
             if base.is_Symbol and abs(power) == 1 and base.is_commutative == fixed.is_commutative:
                 return self.name(base.name, fixed**power, plates) ** power * moving
-            if size(fixed) <= SHORT and not contains(fixed, Explicit):
+            if size(fixed) <= SHORT and not contains(fixed, (Explicit, Sum, Inverse)):
                 return value
             letter = _LETTERS.get(keyword, keyword)
             is_matrix = not fixed.is_commutative and keyword in ("precision", "scale")
