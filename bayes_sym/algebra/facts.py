@@ -10,6 +10,7 @@ from flint import fmpq
 from sympy import Add, Dummy, Expr, Mul, Rational, S, atan, erf, erfc, exp, floor, log, polygamma
 
 from bayes_sym.algebra import nodes
+from bayes_sym.algebra.deadline import check_time
 from bayes_sym.algebra.inequalities import Inequality, contradictory
 from bayes_sym.algebra.logic import conjuncts, negation, whole_between
 from bayes_sym.algebra.nodes import AtMost, Element, Equal, ForAll, Label, Less, Plate, Sum, Unequal
@@ -214,6 +215,7 @@ class Facts:
         while earlier is not None and (signs := earlier._signs.get(expr)) is None:
             earlier = earlier._fewer
         if signs not in CERTAIN:
+            check_time()
             # Stored early, for the searches that come back to it.
             self._signs[expr] = signs = self._by_form(expr)
             for search in self._by_inequalities, self._by_factors, self._by_ranges:

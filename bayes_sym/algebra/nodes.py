@@ -422,6 +422,11 @@ class BetaFunction(Defined):
         a, b = self.args
         return Gamma(a) * Gamma(b) / Gamma(a + b)
 
+    @property
+    def factored(self) -> Expr:
+        a, b = self.args
+        return 1 / (a * b) if 1 in self.args else self.definition
+
 
 class MultiGamma(Defined):
     """`MultiGamma(a, D)`: the multivariate gamma function."""

@@ -10,6 +10,7 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Dummy, Expr, Mul, Rational, S
 
+from bayes_sym.algebra.deadline import check_time
 from bayes_sym.algebra.nodes import Binder, Named, Node
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, size
 
@@ -47,6 +48,7 @@ class Field:
     """Fractions of polynomials in the atoms of some expressions."""
 
     def __init__(self, *exprs: Expr) -> None:
+        check_time()
         found, stack = set(), list(exprs)
         while stack:
             part = stack.pop()

@@ -11,9 +11,10 @@ from functools import lru_cache, reduce
 
 from sympy import Add, Dummy, Expr, Mul, S, log
 
+from bayes_sym.algebra.deadline import check_time
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import Abs, Element, Inverse, Named, Sum, Trace, Transpose, Vector, columns, rows
-from bayes_sym.algebra.rational import MAX_DEGREE, factors, product, separate, simplify, vanishes
+from bayes_sym.algebra.rational import factors, product, separate, simplify, vanishes
 from bayes_sym.algebra.sums import entry, picked, plate_sum, unit
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, rewrite
 from bayes_sym.algebra.words import (
@@ -27,6 +28,9 @@ from bayes_sym.algebra.words import (
     transpose,
     words,
 )
+
+MAX_POWER = 120
+"""A higher power of a sum is a statistic of its own."""
 
 Statistics = Mapping[Expr, Expr]
 _COMPONENT = Dummy("k")
@@ -92,6 +96,7 @@ def _collect(expr: Expr, variable: Expr, facts: Facts) -> Statistics:
         return {S.One: expr}
 
     def convolve(left: Statistics, right: Statistics) -> Statistics:
+        check_time()
         return _merge(_times(variable, *a, *b) for a in left.items() for b in right.items())
 
     def of(part: Expr) -> Statistics:
@@ -102,9 +107,9 @@ def _collect(expr: Expr, variable: Expr, facts: Facts) -> Statistics:
     if expr.is_Mul:
         constant, varying = separate(expr, {variable})
         return reduce(convolve, map(of, Mul.make_args(varying)), {S.One: constant})
-    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MAX_DEGREE:
+    if expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= MAX_POWER:
         return reduce(convolve, [of(expr.base)] * int(expr.exp))
-    if expr.is_Pow and expr.exp.is_Integer:
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp < 0:
         constant, varying = separate(product(*factors(expr)), {variable})
         if not varying.is_Add and all(part.as_base_exp()[1].is_negative for part in Mul.make_args(varying)):
             return {varying: constant}

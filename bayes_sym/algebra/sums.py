@@ -21,8 +21,8 @@ from bayes_sym.algebra.nodes import (
     columns,
     rows,
 )
-from bayes_sym.algebra.rational import separate
-from bayes_sym.algebra.traversal import element, free, substitute, walk
+from bayes_sym.algebra.rational import expand, separate
+from bayes_sym.algebra.traversal import element, free, rewrite, substitute, walk
 
 MAX_WRITTEN_OUT = 200
 """The longest sum or product that is written out member by member."""
@@ -73,6 +73,19 @@ def plate_sum(body: Expr, plate: Plate, facts: Facts) -> Expr:
     if looks_up_list(body, index) and (written := members(body, plate)) is not None:
         return Add(*written)
     return Sum(body, *plate)
+
+
+def multiplied_out(expr: Expr, facts: Facts) -> Expr:
+    """With only monomials left under its sums."""
+
+    def rule(part: Expr) -> Expr:
+        return (
+            plate_sum(expand(part.body), part.plate, facts)
+            if isinstance(part, Sum) and part.is_commutative
+            else part
+        )
+
+    return rewrite(expr, rule)
 
 
 def vector(body: Expr, plate: Plate) -> Expr:

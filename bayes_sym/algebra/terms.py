@@ -392,6 +392,11 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
             return extreme(type(expr), [canonical(part, facts) for part in expr.args], facts)
         case Indicator() if not free(expr) and (verdict := facts.decide(expr.args[0])) is not None:
             return S(int(verdict))
+        case nodes.BetaI(args=(a, b, x)) if 1 in (a, b):
+            return canonical(x**a if b == 1 else 1 - (1 - x) ** b, facts)
+        case nodes.GammaP(args=(S.One, x)) | nodes.GammaQ(args=(S.One, x)):
+            tail = canonical(exponential(-x), facts)
+            return tail if isinstance(expr, nodes.GammaQ) else 1 - tail
         case nodes.Plus() | nodes.Times() | nodes.Over():
             return canonical(expr.definition, facts)
         case nodes.Binder() | nodes.Applied() | Defined():

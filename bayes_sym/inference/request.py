@@ -11,6 +11,9 @@ from bayes_sym.algebra.nodes import TRUE, Element
 from bayes_sym.algebra.traversal import free
 from bayes_sym.model.graph import Graph, Variable
 
+Abbreviations = dict[tuple[str, Expr], Expr]
+"""Each `Named`, under the stem of its name and its definition."""
+
 
 def owner(part: Expr) -> Expr:
     """The name that a member, a slice or an entry belongs to."""
@@ -35,6 +38,8 @@ class Request:
     left open, or is a list in `graph.observed`, maps to itself."""
     event: Expr = TRUE
     """The rest of the evidence, as a condition."""
+    names: Abbreviations = field(default_factory=dict, compare=False)
+    """Shared by the requests of one statement, so that no name gets two meanings in it."""
 
     @property
     def asked(self) -> frozenset[Symbol]:

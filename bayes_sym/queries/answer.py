@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from sympy import Expr
 
+from bayes_sym.algebra.deadline import deadline
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import FALSE, TRUE, Condition, Label, Points
 from bayes_sym.algebra.tidy import formula, tidy
@@ -22,7 +23,7 @@ from bayes_sym.syntax.tree import Tree
 
 def answer(graph: Graph, written: Tree) -> Result:
     queries = Queries(graph)
-    with located(written.span):
+    with located(written.span), deadline():
         try:
             query = queries.read(written)
             value = queries.resolve(query)
@@ -41,7 +42,8 @@ def prepare(graph: Graph) -> Graph:
     from bayes_sym.queries.densities import normalised
 
     check_chains(graph)
-    return normalised(graph)
+    with deadline():
+        return normalised(graph)
 
 
 def _combined(queries: Queries, query: Expr, value: Expr) -> Derivation:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
 
 from sympy import Add, Expr, Mul, Tuple
 
+from bayes_sym.algebra.deadline import deadline
+from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import Applied, Integral, Product, Sum
 from bayes_sym.algebra.sums import members
+from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import contains, free, rebuild, walk
+from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
 from bayes_sym.inference.observing import observations, observe
-from bayes_sym.inference.request import Request
-from bayes_sym.inference.steps import Derivation, Phrase
+from bayes_sym.inference.request import Abbreviations, Request
+from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
+from bayes_sym.numeric.binding import compute
 from bayes_sym.queries.reading import DECISIONS, ESTIMATES, MOMENTS, QUANTILES, Query, Reading
 from bayes_sym.queries.requests import asking, conditioned
 from bayes_sym.syntax.source import located
@@ -29,7 +34,7 @@ _MODULES = {
 }
 
 
-def derive(graph: Graph, query: Applied) -> Derivation:
+def derive(graph: Graph, query: Applied, names: Abbreviations) -> Derivation:
     """One query, with the observed values of the variables that it names."""
     name, values = query.name, {}
     if name in ("p", "P"):
@@ -37,7 +42,7 @@ def derive(graph: Graph, query: Applied) -> Derivation:
         lists = {subject: value for subject, value in values.items() if isinstance(value, Tuple)}
         if lists:  # they set a chain's length, and pick one row of its table
             request = replace(request, graph=replace(graph, observed={**graph.observed, **lists}))
-        derivation = _with_density_note(infer(request), request, values)
+        derivation = _with_density_note(infer(replace(request, names=names)), request, values)
     elif name in DECISIONS:
         from bayes_sym.queries.decisions import decision
 
@@ -55,9 +60,26 @@ def derive(graph: Graph, query: Applied) -> Derivation:
         conditions = query.given[: len(query.given) - QUANTILES.get(name, 0)]
         request, values = conditioned(graph, query, conditions)
         answer: Callable[[Request], Derivation] = import_module(f"bayes_sym.queries.{_MODULES[name]}").answer
-        derivation = answer(request)
+        derivation = answer(replace(request, names=names))
     values = {s: value for s, value in request.given.items() if value is not s} | values
-    return observe(derivation, graph, observations(graph, free(query) if graph.observed else ()) | values)
+    return _at_point(
+        observe(derivation, graph, observations(graph, free(query) if graph.observed else ()) | values)
+    )
+
+
+def _at_point(derivation: Derivation) -> Derivation:
+    """A family's density at one number is a value, and no longer a distribution."""
+    density = derivation.formula
+    if not isinstance(density, Distribution) or free(density.point):
+        return derivation
+    facts = Facts([*derivation.needs, *derivation.presumes, density.requires])
+    value = formula(density, facts, facts) if free(density) else compute(density)
+
+    def steps() -> Iterator[Step]:
+        yield from derivation.steps
+        yield Step(None if derivation.steps else density, "=", value, Phrase("write the density out"))
+
+    return replace(derivation, formula=value, explain=steps)
 
 
 def _with_density_note(derivation: Derivation, request: Request, values: dict[Expr, Expr]) -> Derivation:
@@ -76,6 +98,7 @@ class Queries:
 
     def __init__(self, graph: Graph) -> None:
         self.graph, self.reading = graph, Reading(graph)
+        self._names: Abbreviations = {}
         self.answers: dict[Expr, Derivation] = {}
 
     @property
@@ -101,7 +124,7 @@ class Queries:
 
     def value(self, written: Tree) -> Expr:
         """The formula with its queries answered, and the observed values in it."""
-        with located(written.span):
+        with located(written.span), deadline():
             query = self.read(written)
             return self.with_values(Derivation(self.resolve(query)), query).formula
 
@@ -114,7 +137,7 @@ class Queries:
         if isinstance(expr, Query):
             if expr not in self.answers:
                 inner = rebuild(expr, [self._inside(part) for part in expr.args])
-                self.answers[expr] = derive(self.graph, inner)
+                self.answers[expr] = derive(self.graph, inner, self._names)
             return self.answers[expr].formula
         if not contains(expr, (Applied, Integral, Sum)):
             return expr

@@ -24,9 +24,10 @@ from bayes_sym.algebra.nodes import (
     Root,
     Whole,
 )
-from bayes_sym.algebra.rational import simplify
+from bayes_sym.algebra.rational import shortest, simplify
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
+from bayes_sym.algebra.sums import multiplied_out
 from bayes_sym.algebra.terms import canonical, extreme, single, terms, total
 from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import free, substitute, unfold
@@ -34,6 +35,7 @@ from bayes_sym.inference.integration import Over, Piece, pieces
 from bayes_sym.inference.recognition import matches
 from bayes_sym.numeric.cases import explore
 from bayes_sym.numeric.evaluate import holds
+from bayes_sym.numeric.line import Run
 from bayes_sym.numeric.signs import Solver
 from bayes_sym.syntax.source import BayesSymError
 
@@ -67,7 +69,11 @@ class Search:
         )
         values = dict(zip(dict(others), rest, strict=True))
         self.needs[:] = [substitute(need, values) for need in self.needs]
-        return [tidy(substitute(best, values), self.facts), *rest]
+        found = (substitute(best, values), *rest)
+        return [
+            shortest(tidy(own, self.facts) for own in (value, multiplied_out(value, self.facts)))
+            for value in found
+        ]
 
     def best(self, function: Expr, variable: Expr, discrete: bool) -> Expr:
         over = Over(variable, discrete, self.facts)
@@ -186,17 +192,22 @@ def _smooth(function: Expr, over: Over) -> Iterator[tuple[Expr, Expr, Piece]]:
             yield conjunction(*constant.conditions), body, piece
 
 
+def _signs(slope: Expr, piece: Piece) -> tuple[Run, ...]:
+    solver = Solver(piece.variable, False)
+    (runs,) = explore(
+        lambda case: tuple(solver.line(case).signs(slope, piece.low, piece.high)), Facts()
+    ).results
+    if not solver.is_certain:
+        raise Unsolved
+    return runs
+
+
 def _of_numbers(smooth: Sequence[tuple[Expr, Expr, Piece]], variable: Expr) -> Expr:
     """With no parameters, all local maxima are found and compared."""
     heights: dict[Expr, Expr] = {}
     for _, body, piece in smooth:
-        solver, term = Solver(variable, False), single(body, piece.facts)
-        slope = derivative(term.log, variable)
-        (runs,) = explore(
-            lambda case: tuple(solver.line(case).signs(slope, piece.low, piece.high)), Facts()
-        ).results
-        if not solver.is_certain:
-            raise Unsolved
+        slope = derivative(single(body, piece.facts).log, variable)
+        runs = _signs(slope, piece)
         if slope == 0:
             heights |= {Less(piece.low, piece.high): body}
             continue

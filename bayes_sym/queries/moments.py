@@ -9,9 +9,10 @@ from sympy import Expr, S
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import shape
+from bayes_sym.algebra.nodes import Named, shape
+from bayes_sym.algebra.rational import shortest
 from bayes_sym.algebra.tidy import tidy
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import free, unfold
 from bayes_sym.algebra.words import transpose
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
@@ -82,7 +83,13 @@ def _joined(
     value = combine(*(part.formula for part in parts))
     if value.has(S.ComplexInfinity, S.NaN):
         raise ZeroDivisionError
-    value = tidy(value, known.with_(*needs, *presumes)) if free(value) else bind(value, {})
+    facts = known.with_(*needs, *presumes)
+    # Abbreviations can hide that most of a difference cancels.
+    value = (
+        shortest(tidy(own, facts) for own in (value, unfold(value, Named)))
+        if free(value)
+        else bind(value, {})
+    )
 
     def steps() -> Iterator[Step]:
         yield from merged(part.steps for part in parts)

@@ -9,7 +9,7 @@ from sympy import Add, Dummy, Expr, S, erf, erfc, log
 
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Cases, Inverse, Max, Min, columns
+from bayes_sym.algebra.nodes import Cases, Gamma, Inverse, Max, Min, columns
 from bayes_sym.algebra.rational import vanishes
 from bayes_sym.algebra.regions import settle
 from bayes_sym.algebra.solving import Unsolved
@@ -147,9 +147,15 @@ def _moment(distribution: Distribution, statistic: Expr, over: Over, conditions:
 
 
 def _prefactor(piece: Piece) -> tuple[Term, Term]:
-    """The factors with a whole positive power, and the others."""
+    """The factors with a small whole power, and the others."""
     powers = piece.kernel.powers
-    front = Term(powers={base: power for base, power in powers.items() if power.is_Integer and power > 0})
+    front = Term(
+        powers={
+            base: power
+            for base, power in powers.items()
+            if power.is_Integer and 0 < power <= MAX_TILTS and not isinstance(base, Gamma)
+        }
+    )
     return front, piece.kernel / front
 
 

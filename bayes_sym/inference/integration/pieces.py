@@ -16,11 +16,13 @@ from bayes_sym.algebra.nodes import AtMost, Equal, Indicator, Less, Max, Min, Na
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.terms import Term, extreme, terms
-from bayes_sym.algebra.traversal import contains, free, unfold
+from bayes_sym.algebra.traversal import contains, free, unfold, walk
 from bayes_sym.families.family import Distribution, Family
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_REGIONS = 2_000
+MAX_ATTEMPTS = 60
+"""At rewriting the pieces of one integral."""
 
 
 class Divergent(Exception):
@@ -51,6 +53,9 @@ class Over:
     """Gains the conditions that the result holds under."""
     methods: list[str] = field(default_factory=list)
     """Gains how each piece was done, in words."""
+    left: list[Piece] = field(default_factory=list)
+    """Gains the pieces that no rule could do."""
+    attempts: Iterator[int] = field(default_factory=lambda: iter(range(MAX_ATTEMPTS)))
 
     def given(self, *conditions: Expr) -> Over:
         own = [condition for condition in conjuncts(*conditions) if self.variable not in free(condition)]
@@ -111,10 +116,22 @@ class Piece:
         """What holds between the ends."""
         return self.over.facts.with_(self.range)
 
-    def left(self) -> Expr:
-        """Unevaluated."""
-        body = self.kernel.expr
-        return (nodes.Sum if self.over.discrete else nodes.Integral)(body, self.variable, self.low, self.high)
+    @property
+    def unevaluated(self) -> Expr:
+        kind = nodes.Sum if self.over.discrete else nodes.Integral
+        return kind(self.kernel.expr, self.variable, self.low, self.high)
+
+    @cached_property
+    def is_opaque(self) -> bool:
+        """Whether the variable is inside something that no change of variable can open."""
+        opaque = (nodes.Binder, nodes.Applied, nodes.Element, nodes.Array, Indicator, nodes.Cases)
+        return any(
+            isinstance(part, opaque) and self.variable in free(part) for part in walk(self.kernel.formula)
+        )
+
+    def give_up(self) -> Expr:
+        self.over.left.append(self)
+        return self.unevaluated
 
 
 def pieces(expr: Expr, over: Over, keeping: tuple[type, ...] = ()) -> Iterator[tuple[Term, Piece]]:

@@ -13,8 +13,8 @@ from bayes_sym.algebra.logic import conjunction, guarded
 from bayes_sym.algebra.nodes import Abs, Delta, Plate, Product
 from bayes_sym.algebra.rational import expand, simplify
 from bayes_sym.algebra.solving import Unsolved, roots
-from bayes_sym.algebra.statistics import polynomial
-from bayes_sym.algebra.sums import members
+from bayes_sym.algebra.statistics import MAX_POWER, polynomial
+from bayes_sym.algebra.sums import members, plate_sum
 from bayes_sym.algebra.terms import Term
 from bayes_sym.algebra.traversal import substitute, walk
 from bayes_sym.families.family import Distribution
@@ -25,7 +25,7 @@ from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, piece
 from bayes_sym.inference.integration.projections import projected
 from bayes_sym.inference.integration.search import by_search
 from bayes_sym.inference.integration.substitutions import changed
-from bayes_sym.inference.integration.swaps import doubled
+from bayes_sym.inference.integration.swaps import as_series, doubled
 
 MAX_DEPTH = 2
 """How many changes of variable may follow each other."""
@@ -84,7 +84,7 @@ def _of_divergent(found: list[tuple[Term, Piece]]) -> Expr:
         raise Divergent
     body = Add(*(constant.formula * own.kernel.expr for constant, own in found))
     return guarded(
-        conjunction(*first.conditions), piece.left().func(body, piece.variable, piece.low, piece.high)
+        conjunction(*first.conditions), piece.give_up().func(body, piece.variable, piece.low, piece.high)
     )
 
 
@@ -103,14 +103,14 @@ def _of_piece(piece: Piece) -> Expr:
         if (value := rule(piece)) is not None:
             return value
         del over.needs[marks[0] :], over.methods[marks[1] :]
-    return piece.left()
+    return piece.give_up()
 
 
 def _at_roots(piece: Piece) -> Expr:
     """A delta picks out the solutions of its equation, each over the size of the derivative there."""
     variable, kernel = piece.variable, piece.kernel
     if piece.over.discrete:
-        return _written_out(piece) or piece.left()
+        return _written_out(piece) or piece.give_up()
     delta = next(base for base in kernel.powers if isinstance(base, Delta))
     rest = (kernel / Term(powers={delta: S.One})).on([*piece.bounds, *kernel.conditions])
     try:
@@ -119,7 +119,7 @@ def _at_roots(piece: Piece) -> Expr:
             roots(delta.args[0], variable, piece.over.facts.with_(*piece.bounds)),
         )
     except Unsolved:
-        return piece.left()
+        return piece.give_up()
     parts = []
     for root, condition in solutions:
         place = {variable: simplify(root)}
@@ -145,20 +145,22 @@ def _if_divergent(piece: Piece) -> None:
     convergence.conditions(piece)
 
 
-def _binders(expr: Expr) -> set[Expr]:
-    return {part for part in walk(expr) if isinstance(part, nodes.Binder) and is_open(part)}
-
-
 def _attempt(expr: Expr, over: Over, depth: int) -> Expr | None:
-    marks = len(over.needs), len(over.methods)
+    """Its integral if the rules can do all of it. Else it leaves no trace."""
+    own = replace(over, searching=False, needs=[], methods=[], left=[])
     try:
-        value = integrate(expr, replace(over, searching=False), depth)
+        value = integrate(expr, own, depth)
     except Divergent:
-        value = None
-    if value is None or not _binders(value) <= _binders(expr):
-        del over.needs[marks[0] :], over.methods[marks[1] :]
         return None
+    if own.left:
+        return None
+    over.needs.extend(own.needs)
+    over.methods.extend(own.methods)
     return value
+
+
+def _may_rewrite(piece: Piece, limit: int = MAX_DEPTH) -> bool:
+    return piece.depth < limit and not piece.is_opaque and next(piece.over.attempts, None) is not None
 
 
 def _in_range(piece: Piece, body: Expr) -> Expr:
@@ -170,7 +172,7 @@ def _by_expanding(piece: Piece) -> Expr | None:
     variable, kernel = piece.variable, piece.kernel
     front = {}
     for base, power in kernel.powers.items():
-        if power.is_Integer and power > 0 and base.is_Add:
+        if power.is_Integer and 0 < power <= MAX_POWER and base.is_Add:
             front[base] = base**power
         elif isinstance(base, Product) and power == 1 and polynomial(base.body, variable, piece.facts):
             written = members(base.body, base.plate, SHORT_SUM)
@@ -196,7 +198,7 @@ def _by_expanding(piece: Piece) -> Expr | None:
 
 
 def _by_substitution(piece: Piece) -> Expr | None:
-    for body, over in changed(piece) if piece.depth < MAX_DEPTH else ():
+    for body, over in changed(piece) if _may_rewrite(piece) else ():
         if (value := _attempt(body, over, piece.depth + 1)) is not None:
             piece.over.methods.insert(0, "change of variable")
             return value
@@ -204,7 +206,7 @@ def _by_substitution(piece: Piece) -> Expr | None:
 
 
 def _by_swapping(piece: Piece) -> Expr | None:
-    for body, other in doubled(piece) if piece.depth < MAX_DEPTH else ():
+    for body, other in doubled(piece) if _may_rewrite(piece) else ():
         outer = replace(piece.over, variable=other, discrete=False, like=())
         inner = _attempt(body, replace(piece.over, random=piece.over.random | {other}), piece.depth + 1)
         if inner is not None and (value := _attempt(inner, outer, piece.depth + 1)) is not None:
@@ -213,10 +215,22 @@ def _by_swapping(piece: Piece) -> Expr | None:
     return None
 
 
+def _by_series(piece: Piece) -> Expr | None:
+    """The sum is finite, so it may stay."""
+    for body, plate in as_series(piece) if _may_rewrite(piece) else ():
+        inside = replace(
+            piece.over, facts=piece.over.facts.inside(plate), random=piece.over.random | {plate.variable}
+        )
+        if (value := _attempt(body, inside, piece.depth + 1)) is not None:
+            piece.over.methods.insert(0, "with a whole parameter, the special function is a finite sum")
+            return plate_sum(value, plate, inside.facts)
+    return None
+
+
 def _by_halves(piece: Piece) -> Expr | None:
     """Each side of 0 by itself, where powers of the variable can be substituted for."""
     variable = piece.variable
-    if piece.over.discrete or piece.facts.side(variable) == 1 or piece.depth > 1:
+    if piece.over.discrete or piece.facts.side(variable) == 1 or not _may_rewrite(piece):
         return None
     if not any(polynomial(p, variable, piece.facts) for p in (piece.kernel.exponent, *piece.kernel.powers)):
         return None
@@ -236,6 +250,7 @@ RULES: tuple[Callable[[Piece], Expr | None], ...] = (
     _by_expanding,
     by_tilting,
     _by_swapping,
+    _by_series,
     _by_substitution,
     _by_halves,
     by_search,

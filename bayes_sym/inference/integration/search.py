@@ -22,16 +22,10 @@ SECONDS = 2.0
 TRIALS = 4
 
 
-def is_searchable(left: Expr) -> bool:
-    """Whether an unevaluated integral or sum is plain enough for SymPy."""
-    opaque = (nodes.Binder, nodes.Applied, nodes.Array, nodes.Indicator, nodes.Cases, nodes.Label)
-    return not any(isinstance(part, opaque) and left.index in free(part) for part in walk(left.body))
-
-
 def by_search(piece: Piece) -> Expr | None:
-    left = piece.left()
-    if not piece.over.searching or not is_searchable(left):
+    if not piece.over.searching or piece.is_opaque:
         return None
+    left = piece.unevaluated
     # What is free of the variable and not plain arithmetic goes in as one symbol.
     blocks = [
         p

@@ -1,4 +1,4 @@
-"""A special function is itself an integral. Written out, the two integrals may be done in the other order."""
+"""A special function is itself an integral or a sum. Written out, the two may be done in the other order."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from sympy import Dummy, Expr, S, erfc, pi, sqrt
 
 from bayes_sym.algebra.logic import between
-from bayes_sym.algebra.nodes import BetaFunction, BetaI, Cases, Gamma, GammaP, GammaQ, Less
+from bayes_sym.algebra.nodes import BetaFunction, BetaI, Cases, Gamma, GammaP, GammaQ, Less, Plate
 from bayes_sym.algebra.statistics import polynomial
 from bayes_sym.algebra.terms import Term, exponential
 from bayes_sym.algebra.traversal import free, substitute
@@ -28,6 +28,17 @@ def _as_integral(function: Expr, t: Expr) -> tuple[Expr, Expr, Expr] | None:
         case BetaI(), (a, b, end):
             return t ** (a - 1) * (1 - t) ** (b - 1) / BetaFunction(a, b), S.Zero, end
     return None
+
+
+def as_series(piece: Piece) -> Iterator[tuple[Expr, Plate]]:
+    """The integrand as a finite sum: its general term, and the range of its index."""
+    index = Dummy("i")
+    for base, power in piece.kernel.powers.items():
+        if isinstance(base, BetaI) and power == 1 and piece.over.facts.whole(base.args[1]):
+            a, b, x = base.args
+            term = x**a * (1 - x) ** index * Gamma(a + index) / (Gamma(a) * Gamma(index + 1))
+            rest = (piece.kernel / Term(powers={base: power})).formula
+            yield Cases(piece.range, rest * term), Plate(index, S.Zero, b - 1)
 
 
 def doubled(piece: Piece) -> Iterator[tuple[Expr, Expr]]:

@@ -7,6 +7,8 @@ what is asked, `posterior` puts the answer together, and `explanation` shows the
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from bayes_sym.inference.integration import is_open
 from bayes_sym.inference.observing import observations, observe
 from bayes_sym.inference.request import Request
@@ -22,6 +24,7 @@ MAX_RETRIED = 12
 
 
 def infer_symbolic(request: Request) -> Derivation:
+    before = dict(request.names)
     try:
         general = _with_lists(request)
     except Entangled:
@@ -32,10 +35,12 @@ def infer_symbolic(request: Request) -> Derivation:
     flat = unrolled(request) if has_plates else None
     if flat is not None and (general is None or len(flat.request.graph.variables) <= MAX_RETRIED):
         try:
-            written_out = flat.restore(_with_lists(flat.request))
+            written_out = flat.restore(_with_lists(replace(flat.request, names=before)))
         except Entangled:
             written_out = general
         if written_out is not None and (general is None or not is_open(written_out.formula)):
+            request.names.clear()
+            request.names.update(before)
             return written_out
     if general is None:
         raise BayesSymError(

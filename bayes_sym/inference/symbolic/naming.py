@@ -12,7 +12,7 @@ from bayes_sym.algebra.rational import factors, product, separate
 from bayes_sym.algebra.traversal import contains, free, size, unfold
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.recognition import Naming
-from bayes_sym.model.graph import Graph
+from bayes_sym.inference.request import Request, owner
 from bayes_sym.numeric.binding import bind
 
 SHORT = 14
@@ -36,9 +36,9 @@ _LETTERS = {
 
 
 class Names:
-    def __init__(self, graph: Graph) -> None:
-        self._taken = set(graph.names)
-        self._given: dict[tuple[str, Expr], Expr] = {}
+    def __init__(self, request: Request) -> None:
+        self._given = request.names
+        self._taken = {*request.graph.names, *(owner(named.args[0]).name for named in self._given.values())}
 
     def name(self, stem: str, value: Expr, plates: Sequence[Plate] = (), accent: str = "_hat") -> Expr:
         if not free(value):

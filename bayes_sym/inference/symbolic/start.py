@@ -38,7 +38,7 @@ def network(request: Request) -> Network:
     sizes = (for_all(AtMost(S.One, p.size), *v.plates[:i]) for v in relevant for i, p in enumerate(v.plates))
     known = Facts([*graph.conditions, *filter(free, sizes)])
     supports = [_inlined(c, lets) for v in latents.values() for c in conjuncts(domains.almost_surely(v))]
-    result = Network(graph, [], latents, known, supports, Names(graph), set(latents))
+    result = Network(graph, [], latents, known, supports, Names(request), set(latents))
     for variable in [*latents.values()]:
         if variable.definition is not None:
             define(result, variable, _inlined(variable.definition, lets))

@@ -126,7 +126,13 @@ class Strategy:
                 yield update
             elif variable.plates:
                 ready.append((variable, factors))
-        yield from self._closed([variable for variable in spare if variable.symbol in informed])
+        yield from self._closed(
+            [
+                variable
+                for variable in spare
+                if {variable.symbol, *network.descendants(variable.symbol)} <= informed
+            ]
+        )
         yield from filter(None, (self._try("divided", *pair) for pair in ready))
 
 

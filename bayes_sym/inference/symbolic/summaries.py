@@ -13,9 +13,9 @@ from sympy.utilities.iterables import multiset_partitions
 from bayes_sym.algebra.logic import guarded
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Greatest, Indicator, Least, Less, Sum
 from bayes_sym.algebra.rational import expand, separate
-from bayes_sym.algebra.sums import plate_sum
+from bayes_sym.algebra.sums import multiplied_out, plate_sum
 from bayes_sym.algebra.tidy import formula, tidy
-from bayes_sym.algebra.traversal import free, rewrite, substitute
+from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.discrete import BINOMIAL
 from bayes_sym.families.family import FAMILIES, Distribution
 from bayes_sym.inference.integration import integrate
@@ -80,13 +80,6 @@ def _by_cumulants(network: Network, variable: Variable, own: Factor, weights: Se
         raise Entangled
     (plate,), facts = variable.plates, network.facts(variable.symbol)
 
-    def opened(part: Expr) -> Expr:
-        return (
-            plate_sum(expand(part.body), part.plate, facts)
-            if isinstance(part, Sum) and part.is_commutative
-            else part
-        )
-
     @cache
     def moment(*bodies: Expr) -> Expr:
         weight = Factor(Mul(*bodies), (plate,), proper=False, weight=Mul(*bodies))
@@ -103,7 +96,9 @@ def _by_cumulants(network: Network, variable: Variable, own: Factor, weights: Se
         return plate_sum(tidy(Add(*parts), facts.inside(plate)), plate, facts)
 
     means = []
-    for monomial in Add.make_args(expand(rewrite(Mul(*(factor.density for factor in weights)), opened))):
+    for monomial in Add.make_args(
+        expand(multiplied_out(Mul(*(factor.density for factor in weights)), facts))
+    ):
         constant, varying = separate(monomial, {variable.symbol})
         powers = [part.as_base_exp() for part in Mul.make_args(varying) if part != 1]
         if not all(isinstance(base, Sum) and power.is_Integer and power > 0 for base, power in powers):

@@ -1,0 +1,30 @@
+"""A limit on the time that one question may take. The algebra's inner loops look at it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import inf
+from time import thread_time
+
+from bayes_sym.syntax.source import BayesSymError
+
+SECONDS = 30
+
+_END = ContextVar("end", default=inf)
+
+
+@contextmanager
+def deadline() -> Iterator[None]:
+    token = _END.set(min(_END.get(), thread_time() + SECONDS))
+    try:
+        yield
+    finally:
+        _END.reset(token)
+
+
+def check_time() -> None:
+    if thread_time() > _END.get():
+        hint = "give numbers for the parameters, or ask about fewer variables at once"
+        raise BayesSymError(f"no answer was found within {SECONDS} seconds", hint=hint)
