@@ -63,16 +63,16 @@ def derive(graph: Graph, query: Applied, names: Abbreviations) -> Derivation:
         derivation = answer(replace(request, names=names))
     values = {s: value for s, value in request.given.items() if value is not s} | values
     return _at_point(
-        observe(derivation, graph, observations(graph, free(query) if graph.observed else ()) | values)
+        observe(derivation, graph, observations(graph, free(query) if graph.observed else ()) | values), graph
     )
 
 
-def _at_point(derivation: Derivation) -> Derivation:
+def _at_point(derivation: Derivation, graph: Graph) -> Derivation:
     """A family's density at one number is a value, and no longer a distribution."""
     density = derivation.formula
     if not isinstance(density, Distribution) or free(density.point):
         return derivation
-    facts = Facts([*derivation.needs, *derivation.presumes, density.requires])
+    facts = Facts([*graph.conditions, *derivation.needs, *derivation.presumes, density.requires])
     value = formula(density, facts, facts) if free(density) else compute(density)
 
     def steps() -> Iterator[Step]:

@@ -37,6 +37,10 @@ class Query(Applied):
         return None
 
 
+class Truth(Query, Condition):
+    """A question whose answer is true or false."""
+
+
 class Reading(Lowering):
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph.names, graph.axes, self._outcomes)
@@ -110,7 +114,7 @@ class Reading(Lowering):
             ]
         else:
             subjects = list(self._items(arguments))
-        return Query.of(name, subjects, self._items(conditions))
+        return (Truth if name == "independent" else Query).of(name, subjects, self._items(conditions))
 
     def _level(self, written: Tree) -> Expr:
         level = self.number(written)
@@ -197,6 +201,6 @@ class Reading(Lowering):
                 own[part.text] = Symbol(part.text)
         self.names = self.names.new_child(own)
         try:
-            return Query.of("is_density", [self.number(arguments[0]), *map(self.condition, arguments[1:])])
+            return Truth.of("is_density", [self.number(arguments[0]), *map(self.condition, arguments[1:])])
         finally:
             self.names = self.names.parents

@@ -8,9 +8,12 @@ from bayes_sym.algebra.calculus import leading_power
 from bayes_sym.algebra.nodes import AtMost, Less
 from bayes_sym.algebra.rational import simplify
 from bayes_sym.algebra.statistics import polynomial
-from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.algebra.traversal import free, size, substitute
 from bayes_sym.inference.features import describe
 from bayes_sym.inference.integration.pieces import Divergent, Piece
+
+MAX_SIZE = 120
+"""A longer factor is not looked into."""
 
 
 def conditions(piece: Piece) -> list[Expr] | None:
@@ -31,7 +34,7 @@ def _at(piece: Piece, end: Expr, inwards: int) -> Expr | None:
     place = {variable: -inwards / t if end.is_infinite else end + inwards * t}
 
     def behaviour(expr: Expr) -> tuple[Expr, Expr] | None:
-        found = leading_power(substitute(expr, place), t, S.Zero, facts)
+        found = leading_power(substitute(expr, place), t, S.Zero, facts) if size(expr) <= MAX_SIZE else None
         return found if found and t not in free(found[0]) else None
 
     order, exponent = S(-2 if end.is_infinite else 0), [piece.kernel.exponent]

@@ -130,6 +130,10 @@ class Piece:
         )
 
     def give_up(self) -> Expr:
+        if self.over.discrete and not self.variable.is_commutative:
+            raise BayesSymError(
+                f"no closed form was found for the sum over {self.variable}", hint="ask about one entry"
+            )
         self.over.left.append(self)
         return self.unevaluated
 

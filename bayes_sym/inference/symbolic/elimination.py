@@ -11,7 +11,8 @@ from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import cases, conjunction, for_all, guarded, whole_between
-from bayes_sym.algebra.nodes import Abs, Cases, Delta, Plate, Sum
+from bayes_sym.algebra.nodes import Abs, Cases, Delta, Indicator, Plate
+from bayes_sym.algebra.sums import plate_sum
 from bayes_sym.algebra.terms import Term
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import contains, free, substitute, walk
@@ -179,17 +180,21 @@ class Focus:
         is_fixed = self.network.random.isdisjoint(free(mass))
         return self.network.names.name(f"w{place}", mass, self.variable.plates) if is_fixed else mass
 
+    def _by_category(self, branch: Branch, size: Expr) -> tuple[Expr, Expr]:
+        """The product as a function of the category, and its sum."""
+        parts = (
+            f.whole.fill(f.whole.family.density) if _is_own(f.whole, self.point) else f.whole
+            for f in branch.factors
+        )
+        weight, index = Mul(*parts), Dummy("k")
+        return weight, plate_sum(
+            substitute(weight, {self.point: index}), Plate(index, S.One, size), branch.over.facts
+        )
+
     def _categorical(self, size: Expr) -> Elimination:
-        densities, totals, index = [], [], Dummy("j")
-        for branch in self.branches:
-            parts = [
-                f.whole.fill(f.whole.family.density) if _is_own(f.whole, self.point) else f.whole
-                for f in branch.factors
-            ]
-            total = Sum(substitute(Mul(*parts), {self.point: index}), index, S.One, size)
-            densities.append(finite.categorical(self.point, Mul(*parts) / total, size, self.point))
-            totals.append(total)
-        left = self._total(totals)
+        found = [self._by_category(branch, size) for branch in self.branches]
+        densities = [finite.categorical(self.point, weight / total, size) for weight, total in found]
+        left = self._total([total for _, total in found])
         return Elimination(self, left, self._conditional(densities, left))
 
     def divided(self) -> Elimination:
@@ -206,6 +211,9 @@ class Focus:
         if finite.is_listed(self.variable):
             self.over.methods.append("add the terms")
             return Add(*self._weights(branch).values())
+        if (size := finite.categories(self.variable)) is not None and not contains(branch.product, Indicator):
+            self.over.methods.append("add the terms")
+            return self._by_category(branch, size)[1]
         if (normal := collapsed(branch.factors, self.point, facts)) is not None:
             self.over.methods.append("a linear function of a Normal variable is Normal")
             return normal
@@ -315,7 +323,7 @@ def as_family(
             own = finite.tabulated(point, masses, variable)
         elif (size := finite.categories(variable)) is not None:
             inside = inside.with_(whole_between(S.One, point, size))
-            own = finite.categorical(point, formula(part, inside, inside), size, point)
+            own = finite.categorical(point, formula(part, inside, inside), size)
         elif found := _matched(
             part, Over(point, variable.discrete, inside, proper=True, like=like, among=among)
         ):

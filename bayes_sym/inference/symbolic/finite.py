@@ -79,7 +79,7 @@ def shares(weights: Mapping[Expr, Expr], facts: Facts) -> tuple[dict[Expr, Expr]
     return masses, shared.expr * total
 
 
-def categorical(point: Expr, mass: Expr, size: Expr, target: Expr) -> Distribution:
+def categorical(point: Expr, mass: Expr, size: Expr) -> Distribution:
     """The family's vector, from the mass function at `point`."""
     index = Dummy("k")
-    return CATEGORICAL(target, {"pi": Vector(substitute(mass, {point: index}), index, S.One, size)})
+    return CATEGORICAL(point, {"pi": Vector(substitute(mass, {point: index}), index, S.One, size)})

@@ -11,6 +11,7 @@ from bayes_sym.algebra.logic import between, cases, conjunction
 from bayes_sym.algebra.nodes import AtMost, Cases, Less
 from bayes_sym.algebra.rational import vanishes
 from bayes_sym.algebra.tidy import tidy
+from bayes_sym.algebra.traversal import substitute
 from bayes_sym.inference.integration import Over, pieces
 
 
@@ -30,11 +31,12 @@ def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
     """Single points go to the stretch on their right, so that none is counted twice or left out."""
     if not isinstance(density, Cases) or len(density.pieces) < 2:
         return density
-    stretches = []
+    stretches, wide = [], []
     for guard, value in density.pieces:
         for constant, piece in pieces(Cases(guard, S.One), Over(variable, False, known)):
             if piece.kernel.conditions:
                 return density
+            wide.append(guard)
             own = tuple(c for c in known.prune(constant.conditions) if c != Less(piece.low, piece.high))
             stretches.append(_Stretch(own, tidy(piece.low, known), tidy(piece.high, known), value))
     stretches = sorted(
@@ -50,12 +52,14 @@ def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
             own = own._replace(low=joined.pop().low)
         joined.append(own)
 
+    def holds_at(end: Expr) -> bool:
+        return any(known.decide(substitute(guard, {variable: end})) for guard in wide if not end.is_infinite)
+
     def guard_of(own: _Stretch) -> Expr:
-        relation = AtMost if any(_meet(other, own) for other in joined) else Less
-        ends = (
-            between(own.low, variable, S.Infinity, relation),
-            between(-S.Infinity, variable, own.high, Less),
-        )
+        has_low = any(_meet(other, own) for other in joined) or holds_at(own.low)
+        has_high = not any(_meet(own, other) for other in joined) and holds_at(own.high)
+        low = between(own.low, variable, S.Infinity, AtMost if has_low else Less)
+        ends = low, between(-S.Infinity, variable, own.high, AtMost if has_high else Less)
         return conjunction(*ends, *own.conditions)
 
     return cases((guard_of(own), own.value) for own in joined)

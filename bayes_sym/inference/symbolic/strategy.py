@@ -112,7 +112,7 @@ class Strategy:
             (variable for symbol, variable in network.latents.items() if symbol in informed),
             key=lambda v: (v.discrete, v.symbol in needed, not v.plates, _is_bounded(v)),
         )
-        ready = []
+        ready, reals = [], network.continuous & network.latents.keys()
         for variable in ranked:
             holding, below = network.holding(variable.symbol), network.descendants(variable.symbol)
             factors = [factor for factor in holding if not factor.heads or variable.symbol in factor.heads]
@@ -122,6 +122,8 @@ class Strategy:
                 continue
             if variable.symbol not in needed and not below:
                 yield from self._closed([variable])
+            elif variable.discrete and not variable.plates and any(f.scope & reals for f in factors):
+                continue  # its posterior would put a sum under each of the remaining integrals
             elif update := self._try("update", variable, factors):
                 yield update
             elif variable.plates:
