@@ -1,6 +1,4 @@
-import sys
-
-from bayes_sym.cli import main
+from bayes_sym.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from bayes_sym.cli.arguments import parse
 from bayes_sym.cli.terminal import Status
 from bayes_sym.syntax.source import BayesSymError
+
+YOUNG_OBJECTS = 1_000_000
+"""Nearly all that a command builds, it keeps: with Python's own threshold, a fifth of a short run is collection."""
+
+
+def run() -> NoReturn:
+    """The command as a process of its own, whose settings are ours to change."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    status = main()
+    gc.freeze()  # or Python would search all of SymPy for cycles as it exits
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

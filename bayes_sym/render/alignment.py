@@ -17,6 +17,8 @@ from bayes_sym.render.formula.printer import Printer
 
 LEFT_SHARE = 0.3
 """A left side that takes more of the line has a line to itself, unless its right sides are short."""
+SHORT = 0.6
+"""Arithmetic and its result stand on one line, if they take less than this share of it."""
 NEAR = 0.12
 """Chains whose left sides differ by less than this share of the line are aligned with each other."""
 
@@ -36,6 +38,8 @@ class _Group:
             return self.margin == other.margin
         margin = max(self.margin, other.margin)
         needed = margin + max(self.widest, other.widest)
+        if other.margin <= self.margin and margin + other.widest < 0.95 * room:
+            return True
         is_near = abs(self.margin - other.margin) < NEAR * room
         return needed < 0.75 * room or (is_near and (needed < 0.95 * room or margin <= LEFT_SHARE * room))
 
@@ -51,7 +55,7 @@ def align(steps: Sequence[Step], printer: Printer) -> Iterator[Aligned]:
             groups[-1] = _Group(last.steps + chain, max(last.margin, own.margin), max(last.widest, widest))
         else:
             groups.append(own)
-    return (Aligned(list(_rows(own, printer))) for own in groups)
+    return (Aligned(_rows(own, printer)) for own in groups)
 
 
 def _chains(steps: Sequence[Step], printer: Printer) -> list[list[Step]]:
@@ -64,7 +68,7 @@ def _chains(steps: Sequence[Step], printer: Printer) -> list[list[Step]]:
         chain = chains[-1]
         if any(own.relation != "=" for own in chain) and step.left is not None:
             chains.append([step])  # after `∝`, an `=` would seem to be about the line above
-        elif step.relation == "=" and printer(step.right) == printer(chain[-1].right):
+        elif step.relation in ("=", chain[-1].relation) and printer(step.right) == printer(chain[-1].right):
             kept = {"left": chain[-1].left, "relation": chain[-1].relation}
             chain[-1] = replace(step, **kept, reason=chain[-1].reason or step.reason)  # type: ignore[arg-type]
         else:
@@ -72,7 +76,7 @@ def _chains(steps: Sequence[Step], printer: Printer) -> list[list[Step]]:
     return chains
 
 
-def _rows(aligned: _Group, printer: Printer) -> Iterator[Row]:
+def _rows(aligned: _Group, printer: Printer) -> list[Row]:
     notation = printer.notation
     indent = notation.sign("indent")
     room = notation.room - aligned.margin - notation.width(indent) * (1 if aligned.margin else 2)
@@ -82,15 +86,22 @@ def _rows(aligned: _Group, printer: Printer) -> Iterator[Row]:
         first, *others = notation.lines(text, room)
         return [first, *(indent + line for line in others)]
 
+    rows: list[Row] = []
     for step in aligned.steps:
         left, right = "", lines(_right(step, narrow))
+        if rows and step.left is None and step.reason is None and step.right.is_Rational:
+            *above, last = rows[-1].lines
+            if notation.width(joined := f"{last} {' '.join(right)}") < SHORT * room:
+                rows[-1] = replace(rows[-1], lines=[*above, joined])
+                continue
         if not aligned.margin:
             right = [indent + line for line in right]
         if step.left is not None and aligned.margin:
             left = printer(step.left)
         elif step.left is not None:
             right[:0] = lines(narrow.show(step.left))
-        yield Row(left, right, step.reason, step.left is not None)
+        rows.append(Row(left, right, step.reason, step.left is not None))
+    return rows
 
 
 def _right(step: Step, printer: Printer) -> str:

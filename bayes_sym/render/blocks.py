@@ -53,6 +53,11 @@ class Aligned:
 
     rows: Sequence[Row]
 
+    def starts_paragraph(self, place: int) -> bool:
+        """Whether a gap goes above a row: between chains, unless both are single lines."""
+        around = self.rows[place - 1 : place + 2]
+        return place > 0 and self.rows[place].opens and not all(row.opens for row in around)
+
 
 @dataclass(frozen=True)
 class Table:

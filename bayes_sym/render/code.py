@@ -146,7 +146,8 @@ class Code:
         """The indices and sizes that the code itself works out."""
 
     def result(self, expr: Expr) -> str:
-        return self.value(expr) + ".ravel()" * (not expr.is_commutative and nodes.columns(expr) == 1)
+        is_vector = isinstance(expr, Expr) and not expr.is_commutative and nodes.columns(expr) == 1
+        return self.value(expr) + ".ravel()" * is_vector
 
     def value(self, expr: Expr) -> str:
         factor, log = self._scaled(expr)
@@ -228,6 +229,8 @@ class Code:
         log = log and f"({power} * {log})"
         if factor is None:
             return Scaled(None, log)
+        if exponent is S.Half:
+            return Scaled(f"np.sqrt({factor})", log)
         if (exponent.is_Rational and abs(exponent) <= 4) or (base.is_Rational and base < 0):
             return Scaled(f"({factor} ** {power})", log)
         if exponent.is_Integer:

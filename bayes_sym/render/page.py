@@ -6,18 +6,21 @@ from collections.abc import Iterator
 
 from sympy import Expr
 
-from bayes_sym.algebra.nodes import FALSE, TRUE, Applied, Named
+from bayes_sym.algebra.logic import conjunction
+from bayes_sym.algebra.nodes import FALSE, TRUE, Applied
 from bayes_sym.algebra.traversal import free, walk
+from bayes_sym.families.family import Distribution, Family
 from bayes_sym.inference.steps import Phrase, Step
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
 from bayes_sym.render.alignment import align
 from bayes_sym.render.blocks import Block, Digits, Equation, Equations, Heading, Paragraph, Table, listed
 from bayes_sym.render.decimals import approximate, is_huge
+from bayes_sym.render.editing import Editor, is_definition
 from bayes_sym.render.formula import plain
 from bayes_sym.render.formula.notation import Notation
 from bayes_sym.render.formula.printer import Printer
-from bayes_sym.render.preamble import abbreviations, differences, preamble, spelled
+from bayes_sym.render.preamble import abbreviations, differences, family_name, preamble
 from bayes_sym.render.report import Report
 
 DIGITS = 4
@@ -26,10 +29,13 @@ DIGITS = 4
 def page(report: Report, notation: Notation) -> Iterator[tuple[Block, Printer]]:
     """Each block with the printer for its formulas."""
     capital = any(_writes_capital(result) for result in report.results)
+    editor = Editor(abbreviations(report.graph) if report.options.steps else ())
+    densities = (variable.density for variable in report.graph.variables.values() if variable.density)
+    editor.families |= {p.family for own in densities for p in walk(own) if isinstance(p, Distribution)}
     parts = [(_opening(report), Printer(notation, report.graph, capital=capital))]
     for result in report.results:
         printer = Printer(notation, result.graph, _focus(result), capital)
-        parts.append((_section(result, report), printer))
+        parts.append((_section(result, report, editor), printer))
     for blocks, printer in (*parts, (report.pictures, parts[0][1])):
         for block in blocks:
             placed = align(block.rows, printer) if isinstance(block, Equations) else [block]
@@ -60,7 +66,7 @@ def _focus(result: Result) -> set[Expr]:
     return variables.keys() - observed
 
 
-def _section(result: Result, report: Report) -> Iterator[Block]:
+def _section(result: Result, report: Report, editor: Editor) -> Iterator[Block]:
     derivation, options = result.derivation, report.options
     formula, table = derivation.formula, answers.outcomes(derivation.formula)
     digits, notes = options.digits or DIGITS, list(derivation.notes)
@@ -68,39 +74,58 @@ def _section(result: Result, report: Report) -> Iterator[Block]:
     if options.steps:
         yield Heading(Phrase("{}", result.query))
     yield from listed("With", differences(result.graph, report.graph))
-    reason = _take_conclusion(steps, result)
-    defined = {answers.stem(step.left) for step in steps if isinstance(step.left, Named)}
-    defined |= {answers.stem(named) for named in abbreviations(result.graph) if options.steps}
-    shown = [formula, *derivation.needs, *(step.right for step in steps)]
-    definitions = [
-        Step(n, "=", n.definition) for n in answers.abbreviations(*shown) if answers.stem(n) not in defined
-    ]
+    steps = editor.edit(steps, [formula, *derivation.needs])
     if table:
+        steps = [step for step in steps if (step.left, step.right) != (result.query, formula)]
+        if all(step.left is not None and step.right in table.values.values() for step in steps):
+            steps = []  # they only list what the table does
         rows = [[*values, mass, approximate(mass, digits)] for values, mass in table.values.items()]
-        yield from (Equations(steps + definitions), Table([*table.variables, result.query, None], rows))
+        yield from (Equations(steps), Table([*table.variables, result.query, None], rows))
     elif formula in (TRUE, FALSE):
-        why = notes.pop(0) if notes else Phrase("")
+        stated = steps.pop().reason if steps and steps[-1].right == formula else None
+        why = stated or (notes.pop(0) if notes else Phrase(""))
         verdict = Phrase(
             "{} is {}" + ": " * bool(why.template) + why.template + ".", result.query, formula, *why.formulas
         )
-        yield from (Equations(steps + definitions), Paragraph(verdict))
+        yield from (Equations(steps), Paragraph(verdict))
     else:
-        name = answers.family(formula)
-        reason = Phrase(f"{spelled(name)} distribution") if name else reason
-        answer = Equation(result.query, "=", formula, reason, approximate(formula, digits))
-        yield Equations([*steps, answer, *definitions])
+        yield Equations(_concluded(steps, result, digits))
     if not options.abridged:
         numbers = table.values.values() if table else [formula]
         yield from (Digits(plain(number)) for number in numbers if _is_abridged(number))
-    yield from listed("This holds if", derivation.needs, " and ")
+    yield from listed("This holds if", [conjunction(*derivation.needs)] * bool(derivation.needs))
+    if options.steps:
+        yield from _new_family(formula, editor.families)
     yield from map(_remark, notes)
 
 
-def _take_conclusion(steps: list[Step], result: Result) -> Phrase | None:
-    """Take off a last step that states the answer, which has a line of its own. Its reason is returned."""
-    subject = next((step.left for step in reversed(steps) if step.left is not None), None)
-    is_answer = subject == result.query and steps[-1].right == result.derivation.formula
-    return steps.pop().reason if is_answer else None
+def _concluded(steps: list[Step], result: Result, digits: int) -> list[Step]:
+    """With the query and its answer as the last step. Only definitions follow it."""
+    formula = result.derivation.formula
+    reason = Phrase(family_name(formula.family)) if isinstance(formula, Distribution) else None
+    kept, after = list(steps), list[Step]()
+    while kept and (is_definition(kept[-1]) or _states(kept[-1], formula)):
+        if is_definition(step := kept.pop()):
+            after.insert(0, step)
+        else:
+            reason = step.reason
+            if step.reason:
+                break
+    return [*kept, Equation(result.query, "=", formula, reason, approximate(formula, digits)), *after]
+
+
+def _states(step: Step, formula: Expr) -> bool:
+    """A step about every member of a plate states the answer about one, if their indices are spelt alike."""
+    is_alike = isinstance(formula, Distribution) and plain(step.right) == plain(formula)
+    return step.relation == "=" and (step.right == formula or is_alike)
+
+
+def _new_family(formula: Expr, explained: set[Family]) -> Iterator[Block]:
+    """What the arguments are, for a family that books write in several ways."""
+    family = formula.family if isinstance(formula, Distribution) else None
+    if family and family not in explained and (family.alternatives or family.named):
+        explained.add(family)
+        yield Paragraph(Phrase(f"{family.notation} stands for {family_name(family)}."))
 
 
 def _is_abridged(formula: Expr) -> bool:

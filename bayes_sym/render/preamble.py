@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from bayes_sym.algebra.nodes import Applied, Array, AtMost, Cases, Element, Equa
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.traversal import free
 from bayes_sym.families.family import Distribution, Family
+from bayes_sym.families.titles import spelled
 from bayes_sym.inference.steps import Phrase, Step
 from bayes_sym.model.conditional import Conditional
 from bayes_sym.model.graph import Cost, Graph, Variable
@@ -57,11 +57,6 @@ def differences(graph: Graph, model: Graph) -> Iterator[Expr]:
             yield Equal(model.names[name] if model.names.get(name, own).is_Symbol else Symbol(name), own)
         elif meaning in graph.observed and (short := _written(graph.observed[meaning])) is not None:
             yield from [Equal(meaning, as_typed(short))] * (short != _written(model.observed.get(meaning)))
-
-
-def spelled(family: str) -> str:
-    """`NegativeBinomial` is Negative Binomial, and `StudentT` is Student t."""
-    return re.sub(" T$", " t", re.sub("(?<=[a-z])(?=[A-Z])", " ", family)).replace("Log ", "Log-")
 
 
 def _densities(graph: Graph, variable: Variable) -> Iterator[Step]:
@@ -118,12 +113,12 @@ def _reason(density: Expr | None, plates: Sequence[Plate], limits: Sequence[Expr
             left.remove(limit)
         formulas += [Running(index, low, high)] * (Equal(index, low) not in left)
     formulas += left
-    family = _family(density.family) if isinstance(density, Distribution) else ""
+    family = family_name(density.family) if isinstance(density, Distribution) else ""
     words = "; ".join(filter(None, [family, ", ".join(["{}"] * len(formulas))]))
     return Phrase(words, *formulas) if words else None
 
 
-def _family(family: Family) -> str:
+def family_name(family: Family) -> str:
     """With what its arguments are, if books disagree on that."""
     if not family.alternatives and not family.named:
         return "" if family.notation == family.name else spelled(family.name)

@@ -58,8 +58,14 @@ def test_text_keeps_to_its_width(width):
 
 
 def test_json():
-    answer, table = json.loads(Model.parse(URN + "derive P(x = a | y = r), p(x, y)").render("json"))["answers"]
-    assert (answer["query"], answer["exact"], answer["latex"]) == ("P(x = a | y = r)", "8/11", r"\frac{8}{11}")
+    answer, table = json.loads(Model.parse(URN + "derive P(x = a | y = r), p(x, y)").render("json"))[
+        "answers"
+    ]
+    assert (answer["query"], answer["exact"], answer["latex"]) == (
+        "P(x = a | y = r)",
+        "8/11",
+        r"\frac{8}{11}",
+    )
     assert float(answer["decimal"]) == 8 / 11
     assert {"values": {"x": "b", "y": "w"}, "exact": "3/8", "decimal": "0.375"} in table["table"]
 
@@ -109,14 +115,18 @@ def test_markdown_keeps_formulas_out_of_reach_of_markdown():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-@pytest.mark.parametrize(("source", "standalone"), [(LONG, True), (LONG, False), (HOSTILE, True), (TINY, True)])
+@pytest.mark.parametrize(
+    ("source", "standalone"), [(LONG, True), (LONG, False), (HOSTILE, True), (TINY, True)]
+)
 def test_latex_compiles_with_no_line_off_the_page(source, standalone, tmp_path):
     if source == HOSTILE and subprocess.run(["kpsewhich", "c70min.fd"], capture_output=True).returncode:
         pytest.skip("needs Japanese fonts for pdflatex")
     page = Model.parse(source).render("latex", standalone=standalone)
     frame = r"\documentclass{article}\usepackage{amsmath,amssymb}\begin{document}%s\end{document}"
     (tmp_path / "page.tex").write_text(page if standalone else frame % page, encoding="utf-8")
-    run = subprocess.run(["pdflatex", "-interaction=nonstopmode", "page.tex"], cwd=tmp_path, capture_output=True)
+    run = subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "page.tex"], cwd=tmp_path, capture_output=True
+    )
     assert run.returncode == 0
     assert rb"Overfull \hbox" not in run.stdout
 

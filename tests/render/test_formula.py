@@ -26,7 +26,7 @@ u, A = nodes.Array("u", D), nodes.Array("Lambda", D, D)
         (-lam / 2 * total, "−λ/2 Σₙ xₙ"),
         (1 / sqrt(2 * pi * Symbol("sigma2")), "1/√(2πσ²)"),
         (lam ** (N / 2) * (2 * pi) ** (-N / 2), "(λ/(2π))^(N/2)"),
-        (erfc(1 / sqrt(2)) / 2, "erfc(1/√2)/2"),
+        (erfc(1 / sqrt(2)) / 2, "1/2 erfc(1/√2)"),
         (b + N - total, "b + N − Σₙ xₙ"),
         ((a - 1) * log(theta) + CONST, "(a − 1) ln θ + const"),
         (nodes.Named(nodes.Label("lambda_mu_hat"), lam), "λ̂_μ"),
@@ -35,7 +35,10 @@ u, A = nodes.Array("u", D), nodes.Array("Lambda", D, D)
         (conjunction(nodes.Less(x, y), nodes.Less(S.Zero, x), nodes.Less(y, S.One)), "0 < x < y < 1"),
         (nodes.Less(S.Zero, x), "x > 0"),
         (whole_between(0, k, oo), "k ∈ {0, 1, …}"),
-        (conjunction(disjunction(nodes.Less(x, a), nodes.Less(x, b)), nodes.Less(y, a)), "(x < a or x < b) and y < a"),
+        (
+            conjunction(disjunction(nodes.Less(x, a), nodes.Less(x, b)), nodes.Less(y, a)),
+            "(x < a or x < b) and y < a",
+        ),
         (nodes.Cases(between(0, x, 1, nodes.Less), 2 * x), "2x,   0 < x < 1"),
         (nodes.Over(nodes.Times(Rational(2, 3), S.Half), Rational(11, 24)), "(2/3 · 1/2) / (11/24)"),
         (Symbol("d[10]") + Symbol("d[9]"), "d₉ + d₁₀"),
@@ -97,7 +100,9 @@ _FORMULAS = st.recursive(
         st.builds(Add, inner, inner, inner),
         st.builds(Mul, inner, inner, inner),
         st.builds(lambda top, bottom: top / (bottom**2 + 1), inner, inner),
-        st.builds(lambda base, power: (base**2 + x) ** power, inner, st.sampled_from([S.Half, -S.Half, -a, a - 1])),
+        st.builds(
+            lambda base, power: (base**2 + x) ** power, inner, st.sampled_from([S.Half, -S.Half, -a, a - 1])
+        ),
         st.builds(lambda base, power: base**power, inner, st.sampled_from([2, 3])),
         st.builds(lambda inside: log(inside**2 + 2), inner),
     ),

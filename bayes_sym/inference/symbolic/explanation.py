@@ -6,25 +6,43 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, S, exp, log
+from sympy import Dummy, Expr, Mul, S, log
 
-from bayes_sym.algebra import nodes
-from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import TRUE, Applied, Condition, Element, Indicator, Named, Over, Slice, Times
-from bayes_sym.algebra.statistics import collect, inner
-from bayes_sym.algebra.terms import Term, single
-from bayes_sym.algebra.tidy import formula, product, tidy
-from bayes_sym.algebra.traversal import free, substitute, walk
+from bayes_sym.algebra.logic import cases
+from bayes_sym.algebra.nodes import (
+    TRUE,
+    Applied,
+    Array,
+    Cases,
+    Delta,
+    Element,
+    Equal,
+    Indicator,
+    Named,
+    Over,
+    Plus,
+    Product,
+    Sum,
+)
+from bayes_sym.algebra.tidy import formula
+from bayes_sym.algebra.traversal import free, size, substitute
 from bayes_sym.families.continuous import NORMAL
-from bayes_sym.families.family import Distribution
+from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.families.multivariate import MULTIVARIATE_NORMAL
+from bayes_sym.families.titles import spelled
 from bayes_sym.inference.request import Request, owner
 from bayes_sym.inference.steps import CONST, Phrase, Step
-from bayes_sym.inference.symbolic import finite
-from bayes_sym.inference.symbolic.elimination import Branch, Elimination
+from bayes_sym.inference.symbolic import finite, written
+from bayes_sym.inference.symbolic.elimination import Branch, Elimination, Focus
 from bayes_sym.inference.symbolic.factors import Factor
+from bayes_sym.inference.symbolic.labels import Labels
+from bayes_sym.inference.symbolic.members import restored
 from bayes_sym.inference.symbolic.network import Network
-from bayes_sym.inference.symbolic.plates import as_member
+from bayes_sym.inference.symbolic.plates import as_member, as_symbol
+from bayes_sym.inference.symbolic.written import times
+
+LONG = 25
+_FILLED, _PRODUCT = Phrase("put in the densities"), Phrase("the product rule")
 
 
 class Ratio(NamedTuple):
@@ -45,7 +63,7 @@ class Work(NamedTuple):
 
 
 def explain(work: Work) -> Iterator[Step]:
-    defined: set[Expr] = set()
+    defined = {meaning.args[0] for meaning in work.request.graph.names.values() if isinstance(meaning, Named)}
     chain: list[Step] = []
     for step in (*_Teller(work).steps(), None):
         if step is None or step.left is not None:
@@ -58,7 +76,7 @@ def explain(work: Work) -> Iterator[Step]:
 def _with_definitions(chain: list[Step], defined: set[Expr]) -> Iterator[Step]:
     """Each abbreviation is defined once, after the chain that ends in it."""
     yield from chain
-    if chain and CONST in free(chain[-1].right):
+    if chain and (CONST in free(chain[-1].right) or chain[-1].relation == "propto"):
         return
 
     def visit(part: Expr) -> Iterator[Step]:
@@ -72,170 +90,224 @@ def _with_definitions(chain: list[Step], defined: set[Expr]) -> Iterator[Step]:
     yield from (definition for step in chain for definition in visit(step.right))
 
 
-def _times(parts: Iterable[Expr]) -> Expr:
-    kept = [part for part in parts if part != 1]
-    return Times(*kept) if kept[1:] else Mul(*kept)
-
-
-def _likelihoods_first(factors: Sequence[Factor], variable: Expr) -> list[Factor]:
-    return sorted(factors, key=lambda factor: variable in map(owner, factor.subjects))
+def _is_short(density: Expr) -> bool:
+    """Whether it stands as the model gave it, or under a family's name."""
+    if isinstance(density, Product):
+        return _is_short(density.body)
+    if isinstance(density, Cases):
+        return all(map(_is_short, density.args[1::2]))
+    return isinstance(density, (Distribution, Tabulated, Applied, Indicator, Delta))
 
 
 class _Teller:
     def __init__(self, work: Work) -> None:
-        self.work, self.graph = work, work.request.graph
+        self.work, self.labels = work, Labels(work.request, work.network)
+        self.places = {symbol: place for place, symbol in enumerate(work.request.graph.variables)}
+        everything = [*work.conditioning, *(work.ratio.eliminations if work.ratio else ()), *work.marginals]
+        self.used = {factor for elimination in everything for factor in elimination.focus.used}
+        self.results = {elimination.total.density for elimination in everything}
 
     def steps(self) -> Iterator[Step]:
         request, network, conditioning, ratio, marginals, answer = self.work
         for elimination in conditioning:
-            yield from self._update(elimination) if elimination.conditional else self._marginal(elimination)
-        if ratio is not None:
-            yield from self._ratio(ratio)
-        for elimination in marginals:
-            yield from self._marginal(elimination)
-        results = [e.conditional or e.total for e in conditioning] + [e.total for e in marginals]
-        factors = network.factors
-        if ratio is None and len(factors) == 1 and factors[0] in results[-1:] and factors[0].whole == answer:
+            yield from self._update(elimination) if elimination.conditional else ()
+            if elimination.conditional is None or elimination.total in self.used:
+                yield from self._marginal(elimination)
+        if not request.weight.is_commutative:
+            yield from self._entries()
             return
-        labels, densities = _times(map(self.label, factors)), _times(factor.whole for factor in factors)
+        factors = self._children_first(network.factors)
+        ends = ratio is None and bool(marginals) and factors == [marginals[-1].total]
+        for elimination in marginals:
+            yield from self._marginal(elimination, answer if ends and elimination is marginals[-1] else None)
         if ratio is not None:
-            evidence = self.label(self._evidence(ratio))
-            yield Step(request.query, "=", Over(labels, evidence), Phrase("divide by the total"))
+            yield from self._quotient(factors, ratio)
         elif len(factors) > 1 and all(factor.subjects for factor in factors):
-            yield Step(request.query, "=", labels, Phrase("the product rule"))
-            yield Step(None, "=", densities, Phrase("put in the densities"))
-        else:
-            yield Step(request.query, "=", answer, None if results else Phrase("by the model"))
-        yield Step(None, "=", answer, Phrase("simplify"))
+            yield Step(request.query, "=", times(map(self.labels.of, factors)), _PRODUCT)
+            yield Step(None, "=", times(map(self._shown, factors)), _FILLED)
+            if answer != Mul(*map(self._shown, factors)):
+                yield Step(None, "=", answer, Phrase("simplify"))
+        elif not ends and [answer] != [e.conditional.whole for e in conditioning[-1:] if e.conditional]:
+            yield Step(request.query, "=", answer, None if self.results else Phrase("by the model"))
 
-    def label(self, factor: Factor, guard: Expr = TRUE) -> Expr:
-        """`p(subjects | given)`, with the factor's own plates closed."""
+    def _entries(self) -> Iterator[Step]:
+        """The expectation of a vector or matrix is worked out through a scalar that the reader need not see."""
+        request, _, _, ratio, marginals, answer = self.work
+        for elimination in marginals:
+            yield from self._marginal(elimination) if elimination.total.weight == 1 else ()
+        weighted = [elimination for elimination in marginals if elimination.total.weight != 1]
+        variables = [elimination.focus.variable.member for elimination in weighted]
+        reason = Phrase("integrate over " + ", ".join(["{}"] * len(variables)), *variables)
+        yield Step(request.query, "=", answer, reason if weighted else None)
 
-        def short(item: Expr) -> Expr:
-            axes = self.graph.axes.get(owner(item), ())
-            is_whole = item.args[1:] == tuple(Slice(*ends) for ends in axes[: len(item.args) - 1])
-            return owner(item) if is_whole else item
-
-        subjects = list(dict.fromkeys(map(short, factor.closed(factor.subjects))))
-        given = [
-            item for item in dict.fromkeys(map(short, factor.closed(factor.given))) if item not in free(guard)
-        ]
-        given += conjuncts(guard)
-        if factor.weight != 1:
-            if factor.weight == factor.density:
-                return factor.density
-            if not subjects and not isinstance(factor.weight, Indicator):
-                return Applied.of("E", [factor.weight], given)
-            subjects.append(factor.weight.args[0] if isinstance(factor.weight, Indicator) else factor.weight)
-        elif isinstance(factor.density, Indicator) and factor.definition is None:
-            return factor.whole
-        is_event = all(
-            isinstance(s, Condition) and (not isinstance(s, nodes.Equal) or self._is_discrete(s))
-            for s in subjects
+    def _quotient(self, factors: Sequence[Factor], ratio: Ratio) -> Iterator[Step]:
+        left = list(ratio.factors)
+        for elimination in ratio.eliminations:
+            left = [*(factor for factor in left if factor not in elimination.focus.used), elimination.total]
+        evidence = times(self.labels.of(factor) for factor in left if not factor.heads)
+        query, joint = self.work.request.query, times(map(self.labels.of, factors))
+        is_bayes = len(factors) > 1 or self.work.marginals
+        yield Step(
+            query, "=", Over(joint, evidence), Phrase("Bayes' theorem" if is_bayes else "the product rule")
         )
-        return Applied.of("P" if is_event else "p", subjects, given)
-
-    def _is_discrete(self, expr: Expr) -> bool:
-        return all(self.graph.variables[s].discrete for s in free(expr) & self.graph.variables.keys())
-
-    def _evidence(self, ratio: Ratio) -> Factor:
-        return ratio.eliminations[-1].total
-
-    def _ratio(self, ratio: Ratio) -> Iterator[Step]:
         for elimination in ratio.eliminations:
             yield from self._marginal(elimination)
+        yield Step(query, "=", self.work.answer, Phrase("divide by {}", evidence))
 
-    def _marginal(self, elimination: Elimination) -> Iterator[Step]:
+    def _children_first(self, factors: Iterable[Factor]) -> list[Factor]:
+        """Weights, then likelihoods, then priors."""
+
+        def place(factor: Factor) -> tuple[bool, bool, int]:
+            subjects = (free(restored(subject, self.work.network.aliases)) for subject in factor.subjects)
+            latest = max((self.places.get(symbol, -1) for own in subjects for symbol in own), default=0)
+            return bool(factor.subjects), bool(factor.heads), -latest
+
+        return sorted(factors, key=place)
+
+    def _ordered(self, factors: Iterable[Factor], focus: Focus) -> list[Factor]:
+        own = focus.variable.symbol
+        return sorted(self._children_first(factors), key=lambda f: own in map(owner, f.subjects))
+
+    def _shown(self, factor: Factor) -> Expr:
+        """With the cases that observed values settle taken."""
+        settled = factor.whole
+        if any(isinstance(item, Equal) for item in factor.given):
+            settled = finite.at(settled, CONST, CONST, self.work.network.known)
+        return settled
+
+    def _cases(self, focus: Focus, density: Expr) -> Iterator[tuple[Branch, Expr]]:
+        """A result under each case of the other variables."""
+        values = dict(density.pieces) if isinstance(density, Cases) and focus.branches[1:] else {}
+        if all(branch.guard in values for branch in focus.branches):
+            yield from ((branch, values[branch.guard]) for branch in focus.branches)
+        else:
+            factors = [
+                replace(factor, density=as_symbol(factor.density, focus.variable, focus.point))
+                for factor in focus.factors
+            ]
+            yield focus.branches[0] if not focus.branches[1:] else Branch(TRUE, factors, focus.over), density
+
+    def _bound(self, focus: Focus) -> Expr:
+        """The symbol to integrate over. That for a member of a plate is named like it."""
+        member = restored(focus.variable.member, self.work.network.aliases)
+        if not isinstance(member, Element):
+            return member
+        name = f"{member.base.name}[{', '.join(getattr(i, 'name', str(i)) for i in member.indices)}]"
+        return Dummy(name) if member.is_commutative else Array(name, *member.shape, 0, member.base.symmetric)
+
+    def _marginal(self, elimination: Elimination, answer: Expr | None = None) -> Iterator[Step]:
+        """With the answer, if that is what it leaves."""
         focus, total = elimination.focus, elimination.total
-        variable = focus.variable
-        factors = _likelihoods_first(focus.factors, variable.symbol)
-        binder = nodes.Sum if variable.discrete else nodes.Integral
+        for branch, value in self._cases(focus, total.density if answer is None else answer):
+            labels = (
+                self.labels.of(f, branch.guard, focus.variable.plates)
+                for f in self._ordered(focus.factors, focus)
+            )
+            summed = self._over(labels, focus, branch)
+            left = self.labels.of(total, branch.guard, total.plates)
+            if answer is not None and branch.guard == TRUE and not total.plates:
+                left = self.work.request.query
+            elif total.weight != 1 and not isinstance(left, Applied) and branch.guard == TRUE:
+                left = self.labels.integrals[total] = summed
+            if answer is None and not _is_short(value):
+                value = formula(value, branch.over.facts, focus.known.with_(branch.guard))
+            lines = [
+                line for line in self._integrated(elimination, branch, left, summed, value) if line[0] != left
+            ]
+            for place, (right, reason) in enumerate(lines):
+                yield Step(None if place else left, "=", right, reason)
 
-        def over(parts: Iterable[Expr]) -> Expr:
-            body = substitute(_times(parts), {variable.member: focus.point})
-            return binder(body, focus.point, S.NegativeInfinity, S.Infinity)
+    def _over(self, parts: Iterable[Expr], focus: Focus, branch: Branch) -> Expr:
+        bound = self._bound(focus)
+        parts = [substitute(part, {focus.variable.member: bound, focus.point: bound}) for part in parts]
+        if focus.variable.discrete:
+            return Sum(times(parts), bound, S.NegativeInfinity, S.Infinity)
+        return written.integral(parts, bound, focus.known.with_(branch.guard))
 
-        verb = "sum over {}" if variable.discrete else "integrate over {}"
-        yield Step(
-            self.label(replace(total, plates=())),
-            "=",
-            over(map(self.label, factors)),
-            Phrase(verb, variable.member),
+    def _integrated(
+        self, elimination: Elimination, branch: Branch, left: Expr, summed: Expr, value: Expr
+    ) -> Iterator[tuple[Expr, Phrase]]:
+        focus = elimination.focus
+        variable, factors = focus.variable, self._ordered(branch.factors, focus)
+        member, densities = variable.member, [self._shown(factor) for factor in factors]
+        if factors[1:] and all(isinstance(own, Applied) for own in (left, *densities)):
+            joint = Applied.of("p", [member, *left.subjects], left.given)
+            yield from ((self._over([joint], focus, branch), Phrase("the sum rule")), (summed, _PRODUCT))
+            return
+        is_listed = finite.is_listed(variable)
+        if is_listed and len(factors) == 2 and isinstance(factors[0].weight, Indicator) and factors[1].heads:
+            yield value, Phrase("read off the distribution of {}", member)
+            return
+        yield summed, Phrase("sum over {}" if variable.discrete else "integrate over {}", member)
+        is_entry = any(isinstance(factor.definition, Element) for factor in factors)
+        if not is_listed and not is_entry and not any(map(self._is_long, factors)):
+            yield self._over(densities, focus, branch), _FILLED
+        method = self._method(elimination, factors, densities)
+        is_kernel = method.template.endswith("density has total 1") and member.is_commutative
+        is_shown = elimination.conditional is not None and elimination in self.work.conditioning
+        if is_kernel and not variable.discrete and not is_shown:
+            bound, facts = self._bound(focus), branch.over.facts
+            if opened := written.constant_outside(Mul(*densities), focus.point, facts, bound):
+                yield opened, Phrase("take out what is free of {}", member)
+        yield value, method
+
+    def _is_long(self, factor: Factor) -> bool:
+        """Whether it is an earlier result that is not worth printing again."""
+        return (
+            factor.density in self.results and size(factor.density) > LONG and not _is_short(factor.density)
         )
-        if not finite.is_listed(variable) and not any(isinstance(f.definition, Element) for f in factors):
-            yield Step(None, "=", over(factor.whole for factor in factors), Phrase("put in the densities"))
-        shown = total.density
-        if elimination.conditional is not None:
-            shown = formula(shown, focus.over.facts, focus.known)
+
+    def _method(
+        self, elimination: Elimination, factors: Sequence[Factor], densities: Sequence[Expr]
+    ) -> Phrase:
+        focus = elimination.focus
+        holding = [f for f, own in zip(factors, densities, strict=True) if focus.point in free(own)]
+        if [factor.heads for factor in holding] == [(focus.variable.symbol,)]:
+            return Phrase("the density of {} has total 1", focus.variable.member)
+        if not elimination.is_closed or not focus.over.methods:
+            return Phrase("no closed form was found")
         methods = list(dict.fromkeys(focus.over.methods))
-        yield Step(
-            None, "=", shown, Phrase("; ".join(methods[:2]) if methods else "no closed form was found")
-        )
+        return Phrase(spelled("; ".join(methods[-1:] if focus.branches[1:] else methods[:2])))
 
     def _update(self, elimination: Elimination) -> Iterator[Step]:
         focus, conditional = elimination.focus, elimination.conditional
         assert conditional is not None
-        variable = focus.variable
-        results = (
-            dict(conditional.density.pieces)
-            if focus.branches[1:]
-            else {focus.branches[0].guard: conditional.density}
-        )
-        for branch in focus.branches:
-            factors = _likelihoods_first(branch.factors, variable.symbol)
-            left, result = self.label(replace(conditional, plates=()), branch.guard), results[branch.guard]
+        plates = focus.variable.plates
+        for branch, result in self._cases(focus, conditional.density):
+            factors = self._ordered(branch.factors, focus)
+            left = self.labels.of(conditional, branch.guard, plates)
+            labels = (self.labels.of(factor, branch.guard, plates) for factor in factors)
+            yield Step(left, "propto", times(labels), Phrase("Bayes' theorem"))
+            for own, relation, right, words in self._updated(focus, branch, factors, left, result):
+                reason = Phrase(spelled(words), *[focus.variable.member] * words.count("{}"))
+                yield Step(own, relation, as_member(right, focus.variable, focus.point), reason)
 
-            def member(expr: Expr) -> Expr:
-                return as_member(expr, variable, focus.point)
+    def _updated(
+        self, focus: Focus, branch: Branch, factors: Sequence[Factor], left: Expr, result: Expr
+    ) -> Iterator[tuple[Expr | None, str, Expr, str]]:
+        variable, facts = focus.variable, branch.over.facts
+        densities = [self._shown(factor) for factor in factors]
+        values = variable.values or ()
+        if finite.is_listed(variable) and (len(values) == 2 or not isinstance(result, Distribution)):
+            weights = (times(self._at(own, branch, value) for own in densities) for value in values)
+            tests = (Equal(focus.point, value) for value in values)
+            yield None, "=", cases(zip(tests, weights, strict=True)), "for each value of {}"
+            yield left, "=", result, "divide by their sum"
+            return
+        if not any(map(self._is_long, factors)):
+            yield None, "=", times(densities), "the model's factors"
+        if not isinstance(result, Distribution) or finite.categories(variable):
+            yield left, "=", result, "divide by the total over {}"
+            return
+        if result.family in (NORMAL, MULTIVARIATE_NORMAL):
+            for place, (right, words) in enumerate(written.square(densities, result.at(focus.point), facts)):
+                yield None if place else log(left, evaluate=False), "=", Plus(right, CONST), words
+        else:
+            for right, words in written.collected(densities, result.at(focus.point), facts):
+                yield None, "propto", right, words
+        yield left, "=", result, f"the kernel of a {result.family.name} density"
 
-            labels = (
-                self.label(factor, branch.guard if free(branch.guard) & set(factor.given) else TRUE)
-                for factor in factors
-            )
-            yield Step(left, "propto", _times(labels), Phrase("Bayes' theorem"))
-            yield Step(
-                None, "=", member(_times(factor.whole for factor in factors)), Phrase("the model's factors")
-            )
-            if (
-                not isinstance(result, Distribution)
-                or finite.is_listed(variable)
-                or finite.categories(variable)
-            ):
-                yield Step(left, "=", result, Phrase("divide by the sum over {}", variable.member))
-                continue
-            if result.family in (NORMAL, MULTIVARIATE_NORMAL):
-                for place, (right, reason) in enumerate(_square(branch, result.at(focus.point))):
-                    phrase = Phrase(reason, *[variable.member] * reason.count("{}"))
-                    yield Step(
-                        None if place else log(left, evaluate=False),
-                        "=",
-                        nodes.Plus(member(right), CONST),
-                        phrase,
-                    )
-            else:
-                kernel = product(_kernel(branch.product, branch), branch.over.facts)
-                yield Step(None, "propto", member(kernel), Phrase("keep what depends on {}", variable.member))
-            yield Step(left, "=", result, Phrase(f"the kernel of a {result.family.name} density"))
-
-
-def _kernel(density: Expr, branch: Branch) -> Term:
-    term = single(density, branch.over.facts)
-    return term.split(branch.over.variable)[1].on(())
-
-
-def _square(branch: Branch, result: Distribution) -> Iterator[tuple[Expr, str]]:
-    point, facts = branch.over.variable, branch.over.facts
-    logs = [_kernel(factor.whole, branch).log for factor in _likelihoods_first(branch.factors, point)]
-    logs = [part for part in logs if part != 0]
-    yield nodes.Plus(*logs) if logs[1:] else logs[0], "keep what depends on {}"
-    found = collect(Add(*logs), point, facts)
-    powers = [
-        inner(tidy(c, facts), s)
-        for s, c in sorted(found.items(), key=lambda item: item[0] == point)
-        if s != 1
-    ]
-    yield nodes.Plus(*powers) if powers[1:] else powers[0], "collect powers of {}"
-    exponent = next(
-        part.args[0] for part in walk(result.definition) if isinstance(part, exp) and point in free(part)
-    )
-    yield exponent, "complete the square"
+    def _at(self, density: Expr, branch: Branch, value: Expr) -> Expr:
+        facts = branch.over.facts
+        own = finite.at(density, branch.over.variable, value, facts)
+        return own if _is_short(own) and free(own) else formula(own, facts, facts)

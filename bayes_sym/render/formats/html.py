@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
+from typing import ClassVar
 
 from latex2mathml.converter import convert
 
@@ -12,14 +15,18 @@ from bayes_sym.inference.steps import Phrase
 from bayes_sym.model.graph import Graph
 from bayes_sym.render.blocks import Aligned, Block, Digits, Heading, Paragraph, Picture, Table
 from bayes_sym.render.formula.latex import Latex
+from bayes_sym.render.formula.lines import solid
+from bayes_sym.render.formula.notation import Notation
 from bayes_sym.render.formula.printer import Printer
 from bayes_sym.render.page import page
 from bayes_sym.render.report import Report
 from bayes_sym.render.verdicts import describe
+from bayes_sym.syntax.names import GREEK
 from bayes_sym.verify.claim import Claim
 
 FORMULA_EMS = 40
 
+_BOLD = re.compile(r"\\boldsymbol\{\\(\w+)\}")
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -43,6 +50,7 @@ _FRAGMENT = """<style>
     gap: .6em .3em; align-items: baseline; overflow: auto hidden; padding: .4em 0; }
   & .equations > :not(.reason) math { math-style: normal; }
   & .equations > div > div + div { margin-top: .4em; }
+  & .gap { grid-column: 1 / -1; }
   & .left { text-align: right; }
   & .reason { padding-left: 1.5em; opacity: .7; font-size: .85em; }
   & table { border-collapse: collapse; }
@@ -58,8 +66,38 @@ _FRAGMENT = """<style>
 """
 
 
+class _Browser(Latex):
+    """LaTeX whose MathML a browser sets as TeX would. It ignores `mathvariant`, and spaces operators its own way."""
+
+    signs: ClassVar = {
+        **Latex.signs,
+        "iff": r" \;\Longleftrightarrow\; ",
+        "ln": r"\ln\,",
+        ":": r"{:}\;",
+        "negative": r"\text{−}",
+    }
+
+    def word(self, text: str) -> str:
+        """The converter passes character references on as they are."""
+        plain = re.sub(r"[^\w]|_", lambda char: f"&#{ord(char[0])};", Notation.word(self, text))
+        return super().word(text) if text.isascii() and text.isalnum() else rf"\text{{{plain}}}"
+
+    def bracket(self, text: str, pair: str = "()") -> str:
+        return rf"\left|{solid(text)}\right|" if pair == "||" else super().bracket(text, pair)
+
+    def name(self, name: str, indices: Sequence[str], bold: bool, chosen: str | None) -> str:
+        return _BOLD.sub(_bold_greek, super().name(name, indices, bold, chosen))
+
+
+def _bold_greek(command: re.Match[str]) -> str:
+    if command[1] not in GREEK:
+        return command[0]
+    letter = unicodedata.name(GREEK[command[1]]).replace("GREEK", "").replace(" LETTER", "")
+    return unicodedata.lookup("MATHEMATICAL BOLD" + " ITALIC" * ("SMALL" in letter) + letter)
+
+
 def write(report: Report) -> str:
-    blocks = page(report, Latex(FORMULA_EMS))
+    blocks = page(report, _Browser(FORMULA_EMS))
     body = _FRAGMENT % "".join(line + "\n" for block, printer in blocks for line in _lines(block, printer))
     return _PAGE % (escape(report.title), body) if report.options.standalone else body
 
@@ -83,7 +121,8 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
 
 
 def _math(formula: str) -> str:
-    return convert(formula) if formula else ""
+    """Inline, with the limits of sums where a display has them."""
+    return convert(formula, display="block").replace('display="block"', "", 1) if formula else ""
 
 
 def _sentence(phrase: Phrase, printer: Printer) -> str:
@@ -95,7 +134,8 @@ def _row(tag: str, cells: list[str]) -> str:
 
 
 def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
-    for row in block.rows:
+    for place, row in enumerate(block.rows):
+        yield from ['<div class="gap"></div>'] * block.starts_paragraph(place)
         yield f'<div class="left">{_math(row.left)}</div>'
         yield "<div>" + "".join(f"<div>{_math('{}' + line)}</div>" for line in row.lines) + "</div>"
         yield f'<div class="reason">{_sentence(row.reason, printer) if row.reason else ""}</div>'
@@ -104,7 +144,9 @@ def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
 def verdict(claim: Claim, statement: Phrase | None, graph: Graph) -> str:
     """A claim and what became of it, for a notebook."""
     claimed = (
-        _sentence(statement, Printer(Latex(), graph)) if statement else f"<code>{escape(claim.text)}</code>"
+        _sentence(statement, Printer(_Browser(), graph))
+        if statement
+        else f"<code>{escape(claim.text)}</code>"
     )
     evidence = f"<pre>{escape(describe(claim))}</pre>" if claim.verdict == "refuted" else ""
     return _FRAGMENT % f"<p><b>{claim.verdict}:</b> {claimed} ({escape(claim.reason)})</p>{evidence}"

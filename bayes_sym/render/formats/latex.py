@@ -34,8 +34,8 @@ _JAPANESE = r"""\usepackage{iftex}
   \AtBeginDocument{\begin{CJK}{UTF8}{min}}
   \AtEndDocument{\clearpage\end{CJK}}
 \else\ifXeTeX
-  \usepackage{xeCJK}
-  \setCJKmainfont{Noto Serif CJK JP}
+  \usepackage[no-math]{fontspec}
+  \setmainfont{Noto Serif CJK JP}
 \else
   \usepackage{luatexja}
 \fi\fi
@@ -60,7 +60,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
         case Paragraph():
             yield _sentence(block.phrase, printer)
         case Aligned():
-            yield from (r"\begin{align*}", " \\\\\n".join(_equations(block, printer)), r"\end{align*}")
+            yield from (r"\begin{align*}", "".join(_equations(block, printer)), r"\end{align*}")
         case Table():
             yield from _table(block, printer)
         case Digits():
@@ -74,14 +74,15 @@ def _sentence(phrase: Phrase, printer: Printer) -> str:
 def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
     """A reason is a tag, which amsmath moves down a line when the formula leaves it no room."""
     notation = printer.notation
-    for row in block.rows:
+    for place, row in enumerate(block.rows):
         lines = row.cells
         if row.reason:
             reason = _sentence(row.reason, printer)
             if notation.width(rf"\text{{{reason}}}") > notation.room:
                 reason = rf"\parbox[t]{{0.6\linewidth}}{{\raggedleft {reason}}}"
             lines[-1] += rf" \tag*{{\small {reason}}}"
-        yield from lines
+        above = " \\\\[6pt]\n" if block.starts_paragraph(place) else " \\\\\n"
+        yield above * bool(place) + " \\\\\n".join(lines)
 
 
 def _table(table: Table, printer: Printer) -> Iterator[str]:

@@ -14,6 +14,8 @@ from bayes_sym.render.report import Report
 from bayes_sym.syntax.source import width
 
 GAP = 4
+REASON = 36
+"""The columns that are kept for reasons. A longer one starts further left."""
 
 
 def write(report: Report) -> str:
@@ -61,20 +63,18 @@ def _equations(block: Aligned, printer: Printer) -> Iterator[str]:
     margin = max(width(row.left) for row in rows) + 1
     reasons = [row.reason.format(str, printer) if row.reason else "" for row in rows]
     ends = [margin + width(row.lines[-1]) + GAP for row in rows]
-    limit = max(room // 2, room - max(map(width, reasons)))
+    limit = max(room // 2, room - min(max(map(width, reasons)), REASON))
     column = max(
         (end for end, reason in zip(ends, reasons, strict=True) if reason and end <= limit), default=limit
     )
     for place, (row, end) in enumerate(zip(rows, ends, strict=True)):
-        if (
-            place
-            and row.opens
-            and not (rows[place - 1].opens and all(r.opens for r in rows[place : place + 2]))
-        ):
+        if block.starts_paragraph(place):
             yield ""
         lines = [" " * (margin - 1 - width(row.left)) + f"{row.left} {row.lines[0]}"]
         lines += (" " * margin + line for line in row.lines[1:])
-        notes = _wrapped(row.reason, printer, room - column) if row.reason else []
-        if notes and (end <= column or end + width(reasons[place]) <= room):
-            lines[-1] = _padded(lines[-1], max(end, column)) + notes.pop(0)
-        yield from [*lines, *(" " * column + note for note in notes)]
+        if row.reason and (start := min(max(end, column), room - width(reasons[place]))) >= end:
+            lines[-1] = _padded(lines[-1], start) + reasons[place]
+        elif row.reason:
+            start = max(min(column, room - width(reasons[place])), room // 3)
+            lines += (" " * start + note for note in _wrapped(row.reason, printer, room - start))
+        yield from lines

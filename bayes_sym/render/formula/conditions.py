@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sympy import Expr, S
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.render.formula.lines import BREAK, group
 from bayes_sym.render.formula.notation import Binding, Box
 
@@ -39,13 +40,13 @@ def condition(printer: Printer, test: Expr) -> Box:
         case nodes.Whole() | nodes.Definite():
             text = notation.sign(type(test).__name__.lower(), show(test.args[0]))
         case _:
-            text = _chain(printer, [test])
+            text = _chain(printer, [_balanced(test)])
     return Box(text, Binding.RELATION)
 
 
 def clauses(printer: Printer, test: Expr) -> list[Box]:
     """The parts of a conjunction, with ranges and chains of inequalities put together."""
-    left, boxes = list(conjuncts(test)), []
+    left, boxes = _by_plate(map(_balanced, conjuncts(test))), []
     for whole in [part for part in left if isinstance(part, nodes.Whole)]:
         if text := _range(printer, whole, left):
             boxes.append(Box(text, Binding.RELATION))
@@ -56,6 +57,32 @@ def clauses(printer: Printer, test: Expr) -> list[Box]:
             Box(_chain(printer, _links(first, left)), Binding.RELATION) if is_link else printer.box(first)
         )
     return boxes
+
+
+def _balanced(test: Expr) -> Expr:
+    """With its numbers on one side: `q < 1` for `1 − q > 0`."""
+    if not isinstance(test, _INEQUALITY) or not any(side.is_Rational for side in test.args):
+        return test
+    number, rest = (test.args[1] - test.args[0]).as_coeff_Add()
+    if rest.is_Symbol or (-rest).is_Symbol:
+        return test.func(-number, rest) if rest.is_Symbol else test.func(-rest, number)
+    return test
+
+
+def _by_plate(tests: Iterable[Expr]) -> list[Expr]:
+    """With one statement for all that holds of each member of a plate."""
+    found: dict[object, list[Expr]] = {}
+    for test in tests:
+        key = (test.index.name, *test.args[2:]) if isinstance(test, nodes.ForAll) else test
+        found.setdefault(key, []).append(test)
+
+    def joined(first: Expr, *others: Expr) -> Expr:
+        if not isinstance(first, nodes.ForAll) or not others:
+            return first
+        bodies = (substitute(other.body, {other.index: first.index}) for other in others)
+        return nodes.ForAll(nodes.And(first.body, *bodies), *first.plate)
+
+    return [joined(*alike) for alike in found.values()]
 
 
 def _range(printer: Printer, whole: Expr, left: list[Expr]) -> str | None:
@@ -99,7 +126,7 @@ def _chain(printer: Printer, links: list[Expr]) -> str:
 
     def prominence(side: Expr) -> tuple[bool, bool, bool]:
         is_variable = (side.base if isinstance(side, nodes.Element) else side) in printer.order.variables
-        return is_variable, bool(free(side)), side.is_Symbol
+        return is_variable, bool(free(side)), side.is_Symbol or isinstance(side, nodes.Named)
 
     if len(links) == 1 and isinstance(links[0], _INEQUALITY) and prominence(sides[1]) > prominence(sides[0]):
         sides, signs = sides[::-1], [signs[0].replace("<", ">")]

@@ -15,6 +15,8 @@ MAX_ROWS = 10
 """A matrix with more rows or columns than this is printed as lists, which can break across lines."""
 
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
+_HALVED = re.compile(r"\\frac\{((?:[^{}]|\{[^{}]*\})*)\}\{(\d+)\}(?=$| [-+] )")
+"""A fraction over a number that ends a term. In an exponent, it is written with a slash."""
 _DELIMITERS = {"{": r"\{", "}": r"\}", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil "}
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 
@@ -68,7 +70,10 @@ class Latex(Notation):
         "E": r"\mathbb{E}",
         "N": r"\mathcal{N}",
         "W": r"\mathcal{W}",
+        "partial": r"\frac{\partial}{\partial %s}",
+        "limit": r"\lim_{%s \to %s}",
         "digamma": r"\psi",
+        "Delta": r"\delta",
         "Beta": r"\mathrm{B}",
         "BetaI": "I",
         "atan": r"\arctan",
@@ -133,7 +138,15 @@ class Latex(Notation):
         return super().fraction(top, bottom)
 
     def power(self, base: Box, exponent: Box) -> Box:
-        raised = re.sub(r"\\frac\{(\\?\w+)\}\{(\d+)\}(?=$| [-+] )", r"\1/\2", solid(exponent.text))
+        def slashed(fraction: re.Match[str]) -> str:
+            top, bottom = fraction.groups()
+            return (
+                f"({top})/{bottom}"
+                if re.search(" [-+] ", re.sub(r"\([^()]*\)", "", top))
+                else f"{top}/{bottom}"
+            )
+
+        raised = _HALVED.sub(slashed, solid(exponent.text))
         return Box(f"{self.enclose(base, Binding.ATOM)}^{{{raised}}}", Binding.POWER)
 
     def root(self, radicand: Box) -> Box:
@@ -162,7 +175,8 @@ class Latex(Notation):
     def operator(self, kind: str, body: Box, index: str, low: str, high: str) -> Box:
         operand = self.enclose(body, Binding.OPERATOR)
         if kind == "integral":
-            limits = "" if (solid(low), solid(high)) == (r"-\infty", r"\infty") else f"_{{{low}}}^{{{high}}}"
+            is_whole = solid(low) == self.sign("negative") + solid(high) and solid(high) == self.sign("oo")
+            limits = "" if is_whole else f"_{{{low}}}^{{{high}}}"
             return Box(rf"\int{solid(limits)} {operand} \, d{index}", Binding.OPERATOR)
         limits = f"_{{{index}={low}}}^{{{high}}}" if low and kind in ("sum", "prod") else f"_{{{index}}}"
         return Box(f"{self.function(kind)}{solid(limits)} {operand}", Binding.OPERATOR)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sympy import Add, Expr, Mul, Rational, S, Symbol, exp, log
+from sympy import Add, Expr, Mul, Rational, S, Symbol, erf, erfc, exp, log
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import free, walk
@@ -43,8 +43,35 @@ def is_negative(term: Expr) -> bool:
     return bool(first.p < 0) if first.is_Rational else first is S.NegativeInfinity
 
 
+def shared_denominator(total: Expr) -> Expr:
+    """The number that a book would put under a whole sum, as in `(N − 1)/2`; else 1."""
+    numbers, rests = zip(*(term.as_coeff_Mul(rational=True) for term in total.args), strict=True)
+    if len({number.q for number in numbers}) > 1 or not total.is_commutative:
+        return S.One
+    factors = (_base_and_exponent(factor) for rest in rests for factor in Mul.make_args(rest))
+    is_flat = all(
+        not is_negative(exponent) and _kind(Power((base,), (), exponent)) <= Kind.ALGEBRA
+        for base, exponent in factors
+    )
+    return S(numbers[0].q) if is_flat else S.One
+
+
 def _base_and_exponent(factor: Expr) -> tuple[Expr, Expr]:
     return (factor.base, factor.exp) if factor.is_Pow and factor.is_commutative else (factor, S.One)
+
+
+def _matched(number: Rational, powers: list[tuple[Expr, Expr]]) -> tuple[Rational, list[tuple[Expr, Expr]]]:
+    """`2^(1 − N/2)` gives a 2 to the coefficient, so that it can join `π^(−N/2)`."""
+    others = [sign * power for base, power in powers if not base.is_Rational for sign in (1, -1)]
+    found = []
+    for base, power in powers:
+        shifts = (
+            power - other for other in others if base.is_Rational and base > 0 and not power.is_Rational
+        )
+        shift = next((shift for shift in shifts if shift.is_Integer and abs(shift) < 3), S.Zero)
+        number *= base**shift
+        found.append((base, power - shift))
+    return number, found
 
 
 def _spelling(expr: Expr) -> list[tuple[str, tuple[int, ...]]]:
@@ -73,6 +100,7 @@ class Order:
         terms = sorted(total.args, key=self._term_key)
         if CONST in terms or (len(terms) > 2 and self._degree(terms[0]) > 1):
             return terms
+        terms.sort(key=lambda term: (term.is_Rational, is_negative(term)))
         first = next((place for place, term in enumerate(terms) if not is_negative(term)), 0)
         return [terms.pop(first), *terms]
 
@@ -82,6 +110,7 @@ class Order:
         highest = max(exponent if exponent.is_Rational else 1 for _, exponent in factors)
         is_last = term == CONST, term.is_Rational
         is_fixed = letters > 0 and self.variables.keys().isdisjoint(free(term))  # as b is, in `Ax + b`
+        letters *= -1 if nodes.columns(term) == 1 else 1  # `Aμ + b`, but `Q + FVFᵀ`
         return *is_last, -self._degree(term), is_negative(term), is_fixed, letters, _spelling(term), -highest
 
     def _degree(self, term: Expr) -> int:
@@ -117,16 +146,20 @@ class Order:
         """The powers above and below the line, with those that SymPy split, as in `1/√(2πv)`, joined."""
         sides: tuple[list[Power], list[Power]] = [], []
         shared: dict[Expr, tuple[list[Expr], list[Expr]]] = {}
-        for base, exponent in map(_base_and_exponent, factors):
-            is_below = all(map(is_negative, Add.make_args(exponent)))
-            is_below = is_below and (exponent.is_Rational or self.focus.isdisjoint(free(base)))
+        number, pairs = _matched(number, list(map(_base_and_exponent, factors)))
+        for base, exponent in pairs:
+            is_fixed = base.is_Mul or self.focus.isdisjoint(free(base))
+            is_below = all(map(is_negative, Add.make_args(exponent))) and (exponent.is_Rational or is_fixed)
             exponent = -exponent if is_below else exponent
             if exponent is S.Half and base.is_Integer and base > 0 and number.q % base.p == 0:
                 number, is_below = number * base, True
-            if exponent.is_Integer or (exponent is not S.Half and not self.focus.isdisjoint(free(base))):
+            if exponent.is_Integer or (exponent is not S.Half and not is_fixed):
                 sides[is_below].append(Power((base,), (), exponent))
             else:
-                shared.setdefault(exponent, ([], []))[is_below].append(base)
+                for part in Mul.make_args(base) if exponent is not S.Half else [base]:
+                    is_inverse = part.is_Pow and part.exp == -1
+                    side = shared.setdefault(exponent, ([], []))[is_below != is_inverse]
+                    side.append(part.base if is_inverse else part)
         for exponent, (above, below) in shared.items():
             above, below = (sorted(side, key=self._base_key) for side in (above, below))
             sides[not above].append(Power(tuple(above or below), tuple(below if above else ()), exponent))
@@ -139,6 +172,8 @@ class Order:
         """Whether a factor stands after the fraction, as the sum does in `λ/2 Σ`."""
         power = above[place]
         kind, base = _kind(power), power.above[0]
+        if kind == Kind.COEFFICIENT:
+            return False
         peers = (Power((part,), (), S.One) for other in below for own in other.above for part in walk(own))
         if kind > Kind.FUNCTION and any(_kind(peer) == kind for peer in peers):
             return False
@@ -147,7 +182,7 @@ class Order:
         if self._holds_focus(power) and not any(map(self._holds_focus, below)):
             return any(_kind(other) > Kind.NUMBER for other in above[:place]) or not base.is_Symbol
         is_numeric = all(_kind(other) == Kind.NUMBER and other.exponent == 1 for other in below)
-        return is_numeric and (isinstance(base, log) or (base.is_Add and place + 1 < len(above)))
+        return is_numeric and (isinstance(base, (log, erf, erfc)) or (base.is_Add and place + 1 < len(above)))
 
     def _holds_focus(self, power: Power) -> bool:
         parts = (*power.above, *power.below, power.exponent)

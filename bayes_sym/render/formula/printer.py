@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sympy
 from flint import fmpz
-from sympy import Dummy, Expr, Mul, S, Symbol, Tuple
+from sympy import Add, Dummy, Expr, Mul, S, Symbol, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import free, substitute
@@ -20,7 +20,7 @@ from bayes_sym.render.decimals import Rounded, is_huge
 from bayes_sym.render.formula.conditions import clauses, condition
 from bayes_sym.render.formula.lines import BREAK, group, solid
 from bayes_sym.render.formula.notation import Binding, Box, Notation
-from bayes_sym.render.formula.order import Order, Power, is_negative
+from bayes_sym.render.formula.order import Order, Power, is_negative, shared_denominator
 
 _OPERATORS = {
     nodes.Sum: "sum",
@@ -35,6 +35,7 @@ _FUNCTIONS = {
     nodes.Max: "max",
     nodes.Min: "min",
     nodes.Digamma: "digamma",
+    nodes.Delta: "Delta",
     nodes.BetaFunction: "Beta",
     nodes.Factorial: "factorial",
     nodes.Indicator: "indicator",
@@ -54,6 +55,21 @@ class Shaped(nodes.Node):
 
 class Running(nodes.Node):
     """`Running(index, low, high)`: the statement `n = 1, …, N`."""
+
+
+class _Incomplete(nodes.Node):
+    """`_Incomplete(Label(letter), a, x)`: `γ(a, x)` or `Γ(a, x)`."""
+
+
+def _with_incomplete_gammas(product: Expr) -> Expr:
+    """A regularised gamma function is a quotient in print, whose `Γ(a)` may cancel."""
+    values = {}
+    for base, _ in (factor.as_base_exp() for factor in Mul.make_args(product)):
+        if isinstance(base, (nodes.GammaP, nodes.GammaQ)):
+            letter = nodes.Label("gamma" if isinstance(base, nodes.GammaP) else "Gamma")
+            values[nodes.Factorial(base.args[0] - 1)] = complete = nodes.Gamma(base.args[0])
+            values[base] = _Incomplete(letter, *base.args) / complete
+    return substitute(product, values)
 
 
 class Printer:
@@ -109,6 +125,8 @@ class Printer:
                 return Box(notation.label(expr.name))
             case Symbol() | nodes.Element() | nodes.Named():
                 return self._name(expr, (), not expr.is_commutative)
+            case sympy.Add() if notation.abbreviates and (shared := shared_denominator(expr)) != 1:
+                return self._shared(Add(*(shared * term for term in expr.args)), shared)
             case sympy.Add():
                 return self._sum(self.order.terms(expr))
             case sympy.Pow() if not expr.is_commutative:
@@ -150,6 +168,8 @@ class Printer:
                 return notation.matrix([[self.show(entry) for entry in row] for row in expr.args])
             case nodes.Transpose():
                 return notation.power(self.box(expr.args[0]), Box(notation.sign("transpose")))
+            case nodes.Inverse(args=(nodes.Inverse(args=(matrix,)),)):
+                return self.box(matrix)
             case nodes.Inverse():
                 return self._reciprocal(expr.args[0])
             case nodes.Trace() if nodes.shape(expr.args[0]) == (1, 1):
@@ -231,7 +251,23 @@ class Printer:
                 )
         return Box(BREAK.join(parts), Binding.SUM)
 
+    def _signed(self, total: Expr) -> tuple[bool, Box]:
+        """Whether all of a sum's terms are negative and, if so, the sum without their signs."""
+        negative = all(map(is_negative, total.args))
+        return negative, self.box(-total if negative else total)
+
+    def _shared(self, total: Expr, denominator: Expr) -> Box:
+        negative, top = self._signed(total)
+        box = self.notation.fraction(top, self.box(denominator))
+        box = box._replace(binding=Binding.OPERATOR) if box.binding == Binding.PRODUCT else box
+        return self._negated(box) if negative else box
+
+    def _exponent(self, exponent: Expr) -> Box:
+        negative, box = self._signed(exponent) if exponent.is_Add else (False, self.box(exponent))
+        return self._negated(box) if negative else box
+
     def _quotient(self, product: Expr, signed: bool = True) -> Box:
+        product = _with_incomplete_gammas(product) if self.notation.abbreviates else product
         negative, *sides = self.order.quotient(product)
         above, below, after = ([self._power(power) for power in side] for side in sides)
         front = [self.notation.fraction(self._product(above), self._product(below))] if below else above
@@ -253,13 +289,16 @@ class Printer:
             base = self.notation.fraction(base, self._product([self.box(base) for base in power.below]))
         if power.exponent is S.Half:
             return self.notation.root(base)
-        return base if power.exponent == 1 else self.notation.power(base, self.box(power.exponent))
+        return base if power.exponent == 1 else self.notation.power(base, self._exponent(power.exponent))
 
     def _times(self, factors: Sequence[Expr]) -> Box:
         """In the order given. A dot keeps numbers apart, and closes a product over a plate."""
+        if is_negative(factors[0]):
+            return self._negated(self._times([-factors[0], *factors[1:]]))
         boxes = [self.box(factor) for factor in factors]
         has_number = any(factor.is_Rational for factor in factors[1:])
-        if not has_number and all(b.binding in (Binding.ATOM, Binding.SUM, Binding.POWER) for b in boxes):
+        tight = Binding.ATOM, Binding.SUM, Binding.POWER
+        if not has_number and all(box.binding in tight for box in boxes[factors[0].is_Rational :]):
             return self._product(boxes)
         is_dense = all(isinstance(getattr(f, "body", f), (nodes.Applied, Distribution)) for f in factors)
         texts = [
@@ -316,13 +355,29 @@ class Printer:
 
     def _applied(self, applied: nodes.Applied) -> Box:
         name, notation = applied.name, self.notation
+        if notation.abbreviates and name in ("diff", "limit"):
+            return self._calculus(*applied.subjects)
+        if notation.abbreviates and name == "interval" and (percent := 100 * applied.given[-1]).is_Rational:
+            level = nodes.Label(decimal(percent, 12) + "%")
+            applied = nodes.Applied.of(name, applied.subjects, [*applied.given[:-1], level])
         if name in ("p", "P") and self.discrete:
-            is_event = name == "P" and any(isinstance(part, nodes.Condition) for part in applied.subjects)
+            is_event = name == "P" and any(
+                isinstance(part, nodes.Condition) and not isinstance(part, nodes.Equal)
+                for part in applied.subjects
+            )
             is_mass = self.order.variables.keys() & free(applied.args[1]) <= self.discrete
             name = "P" if is_event or is_mass else "p"
         function = name if name in ("p", "P") else notation.function(name)
         inside = self._given(self.items(applied.subjects), self.items(applied.given))
         return notation.call(function, inside, "[]" if name in _MOMENTS else "()")
+
+    def _calculus(self, body: Expr, variable: Expr, goal: Expr | None = None) -> Box:
+        notation = self.notation
+        if goal is None:
+            head = notation.sign("partial", self.show(variable))
+        else:
+            head = notation.sign("limit", self.show(variable), self.show(goal))
+        return Box(f"{solid(head)} {notation.enclose(self.box(body), Binding.OPERATOR)}", Binding.OPERATOR)
 
     def _given(self, subjects: str, given: str) -> str:
         return (BREAK + self.notation.sign("|")).join(group(part) for part in (subjects, given) if part)
@@ -398,9 +453,9 @@ class Printer:
             case sympy.log() if (argument := self.box(first)).binding == Binding.ATOM:
                 return Box(f"{notation.function('ln')} {argument.text}", Binding.OPERATOR)
             case nodes.GammaP() | nodes.GammaQ():
-                name = "gamma" if isinstance(expr, nodes.GammaP) else "Gamma"
-                incomplete = notation.call(notation.name(name, (), False, None), self.items(expr.args))
-                return notation.fraction(incomplete, self.box(nodes.Gamma(first)))
+                return self._quotient(expr)
+            case _Incomplete():
+                return notation.call(notation.name(first.name, (), False, None), self.items(others))
             case nodes.MultiGamma() | nodes.BetaI():
                 name = notation.sign("Gamma" if isinstance(expr, nodes.MultiGamma) else "BetaI")
                 return notation.call(

@@ -57,7 +57,10 @@ class Unicode(Notation):
         "identity": "I",
         "zeros": "0",
         "Gamma": "Γ",
+        "partial": "∂/∂%s",
+        "limit": "lim[%s→%s]",
         "digamma": "ψ",
+        "Delta": "δ",
         "Beta": "B",
         "BetaI": "I",
         "binomial": "C",
@@ -69,6 +72,8 @@ class Unicode(Notation):
         parts = Name.of(name if chosen is None else _name_from_latex(chosen))
         letter, *subscripts = (self.word(GREEK.get(part, part)) for part in (parts.letter, *parts.subscripts))
         letter += _ACCENTS.get(parts.accent or "", "") + "′" * len(parts.primes)
+        if indices and len(subscripts) == 1 and subscripts[0].isdigit():
+            subscripts, indices = [], [*subscripts, *indices]
         if subscripts:
             mark = ",".join(subscripts)
             letter = self.subscript(letter, [mark]) if mark.isdigit() and not indices else f"{letter}_{mark}"
