@@ -21,13 +21,13 @@ from bayes_sym.syntax.names import normalise
 from bayes_sym.syntax.source import BayesSymError, Source, Span, did_you_mean, either
 
 MAX_ENTRIES = 10_000_000
-"""In one variable's table."""
+"""In all the tables together."""
 FLOAT_ERROR = Fraction(1, 10**6)
 """What single-precision arithmetic may have left in a row's sum, however many digits were printed."""
 
 _QUOTED = r'"[^"\n]*"'
 _COMMENT = re.compile(rf"({_QUOTED})|(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
-_BLOCK = re.compile(rf'\s*(network|variable|probability)\b\s*((?:{_QUOTED}|[^{{}}";])*+)\{{', re.I)
+_BLOCK = re.compile(rf'\s*(network|variable|probability)\b\s*+((?:{_QUOTED}|[^{{}}";])*+)\{{', re.I)
 _END = re.compile(r"\s*\};?")
 _PROPERTY = re.compile(rf"\s*property\b(?:{_QUOTED}|[^;])*+;", re.I)
 _TYPE = re.compile(
@@ -80,7 +80,7 @@ class _Reader:
         self.source = source
         # Comments become blanks, so that positions stay those of the source.
         self.text = _COMMENT.sub(lambda match: match[1] or " " * len(match[0]), source.text)
-        self.position = 0
+        self.position = self.entries = 0
         self.states: dict[str, _States] = {}
         self.blocks: dict[str, _Block] = {}
         self.decimals: dict[str, Decimal] = {}
@@ -187,8 +187,9 @@ class _Reader:
     def counts(self, name: str) -> Counts:
         block = self.blocks[name]
         axes = [self.states[variable].values for variable in (*block.parents, name)]
-        if (entries := prod(map(len, axes))) > MAX_ENTRIES:
-            raise BayesSymError(f"the table of {name} has more than {MAX_ENTRIES:,} entries", block.span)
+        self.entries += (entries := prod(map(len, axes)))
+        if self.entries > MAX_ENTRIES:
+            raise BayesSymError(f"with {name}, the tables have more than {MAX_ENTRIES:,} entries", block.span)
         width = len(axes[-1])
         height = entries // width
         rows: dict[int | None, list[int]] = {}  # the default row stands under None
@@ -248,7 +249,9 @@ class _Reader:
     def decimal(self, word: str, row: re.Match[str]) -> Decimal:
         if not (match := _PROBABILITY.fullmatch(word)):
             start = self.text.index(word, row.start(3))
-            raise BayesSymError(f"{word} is not a probability", Span(self.source, start, start + len(word)))
+            raise BayesSymError(
+                f"{word[:40]} is not a probability", Span(self.source, start, start + len(word))
+            )
         whole, fraction, power = match.groups("")
         places = len(fraction) - int(power or 0)
         self.decimals[word] = int(whole + fraction) * 10 ** max(-places, 0), max(places, 0)
