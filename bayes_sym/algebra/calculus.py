@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Add, Expr, Function, Mul, S, exp, log, polygamma
+from sympy import Add, Dummy, Expr, Function, Mul, S, exp, log, polygamma
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts
@@ -45,6 +45,9 @@ def derivative(expr: Expr, variable: Expr) -> Expr:
         return expr.fdiff(len(args)) * d(args[-1])
     fixed = not any(variable in free(part) for part in args[:-1])
     match expr:
+        case nodes.MultiGamma(args=(a, order)) if variable not in free(order):
+            index = Dummy("d")
+            return expr * Sum(nodes.Digamma(a + (1 - index) / 2), index, S.One, order) * d(a)
         case nodes.Defined():
             return d(expr.definition)
         case nodes.Integral():

@@ -155,12 +155,20 @@ class Facts:
 
     def prune(self, conditions: Iterable[Expr]) -> tuple[Expr, ...]:
         """The conditions, less those that follow from the rest."""
-        kept = [condition for condition in conjuncts(*conditions) if not self.decide(condition)]
+        kept = list(dict.fromkeys(self._bare(c) for c in conjuncts(*conditions) if not self.decide(c)))
         for condition in reversed(kept[:]):
             others = [other for other in kept if other != condition and free(other) & free(condition)]
             if others and self.with_(*others).decide(condition):
                 kept.remove(condition)
         return tuple(kept)
+
+    def _bare(self, condition: Expr) -> Expr:
+        """A positive factor and an inverse have no bearing on whether a matrix is definite."""
+        if isinstance(condition, nodes.Definite):
+            scalars, word = condition.args[0].args_cnc()
+            if len(word) == 1 and self.positive(Mul(*scalars)):
+                return nodes.Definite(word[0].args[0] if isinstance(word[0], nodes.Inverse) else word[0])
+        return condition
 
     def whole(self, expr: Expr) -> bool:
         if expr.is_Rational:
@@ -289,6 +297,8 @@ class Facts:
                 return _plus(signs, signs) | (0 if self.positive(expr.plate.size) else ZERO)
             case nodes.Cases():
                 return reduce(int.__or__, (self.with_(c).signs(value) for c, value in expr.pieces), ZERO)
+            case Element(args=(matrix, row, column)) if row == column and self.definite(matrix):
+                return POSITIVE
             case nodes.Det():
                 return POSITIVE if self.definite(expr.args[0]) else ANY
             case nodes.Trace():

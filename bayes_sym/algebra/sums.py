@@ -7,6 +7,7 @@ from sympy import Add, Dummy, Expr, Mul, S, Tuple
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import whole_between
 from bayes_sym.algebra.nodes import (
+    Array,
     Diag,
     Element,
     Equal,
@@ -21,7 +22,7 @@ from bayes_sym.algebra.nodes import (
     columns,
     rows,
 )
-from bayes_sym.algebra.rational import expand, separate
+from bayes_sym.algebra.rational import expand, order, separate
 from bayes_sym.algebra.traversal import element, free, rewrite, substitute, walk
 
 MAX_WRITTEN_OUT = 200
@@ -133,8 +134,14 @@ def entry(matrix: Expr, *position: Expr) -> Expr:
             return Sum(entry(matrix.body, *position), *matrix.plate)
         case Transpose(), (row, column):
             return entry(matrix.args[0], *((column,) if rows(matrix) == 1 else (column, row)))
-        case Mul(args=(left, right)), (row, column) if columns(left) == 1:
-            return entry(left, row) * entry(right, S.One, column)
+        case Mul(), (row, column) if thin := [i + 1 for i, x in enumerate(word[:-1]) if columns(x) == 1]:
+            return entry(Mul(*word[: thin[0]]), row) * entry(Mul(*word[thin[0] :]), S.One, column)
+        case Mul(args=(left, right)), (row,) if (column := picked(right)) is not None:
+            return entry(left, row, column)
+        case Mul(args=(Transpose() as left, right)), (_, column) if (row := picked(left.args[0])) is not None:
+            return entry(right, row, column)
+        case Array(symmetric=True), (row, column) if order(row) > order(column):
+            return element(matrix, column, row)
         case Identity() | Diag(), (row, column):
             scale = entry(matrix.args[0], row) if isinstance(matrix, Diag) else S.One
             return scale if row == column else scale * Indicator(Equal(row, column))

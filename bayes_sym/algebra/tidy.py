@@ -50,7 +50,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     if not contains(plain, Trace):
         return plain
     opened = _outside_names(plain, lambda part: trace(part.args[0]) if isinstance(part, Trace) else part)
-    candidates = [plain, simplify(opened)]
+    candidates = [plain, simplify(_outside_names(opened, as_entry))]
     for atom in sorted({part for part in _visible(opened) if isinstance(part, Inverse)}, key=order):
         for update in updates(atom.args[0], rank_one=True):
             shed = substitute(opened, update)
@@ -127,6 +127,16 @@ def formula(expr: Expr, facts: Facts, known: Facts, pieces_of: frozenset[Expr] =
     return result
 
 
+def balanced(condition: Expr) -> Expr:
+    """A relation with no negative term on either side, and no common number."""
+    if not isinstance(condition, (nodes.Less, nodes.AtMost)) or not gap(condition).is_commutative:
+        return condition
+    parts = Add.make_args(expand(gap(condition)).primitive()[1])
+    below = Add(*(-part for part in parts if part.could_extract_minus_sign()))
+    result = condition.func(below, Add(*parts, below))
+    return result if size(result) <= size(condition) + 1 else condition
+
+
 def plainer(conditions: tuple[Expr, ...], known: Facts) -> tuple[Expr, ...]:
     """Each without the alternatives that the others rule out, and the factors whose sign they settle."""
     kept = sorted(conditions, key=lambda condition: not isinstance(condition, nodes.Or))
@@ -153,7 +163,11 @@ def _sum(found: list[Term], facts: Facts) -> Expr:
     parts = [product(term.on(()), facts) for term in found]
     if len(parts) < 2:
         return Add(*parts)
-    return simplify(Add(*parts))
+    return _short(Add(*parts), facts)
+
+
+def _short(expr: Expr, facts: Facts) -> Expr:
+    return tidy(expr, facts) if any(isinstance(part, Trace) for part in _visible(expr)) else simplify(expr)
 
 
 def product(term: Term, facts: Facts) -> Expr:
@@ -178,7 +192,7 @@ def product(term: Term, facts: Facts) -> Expr:
             )
     grouped = {Mul(*bases): key[0] if isinstance(key, tuple) else key for key, bases in by_power.items()}
     rest = Term(powers=grouped, exponent=tidy(term.exponent, facts)).formula
-    return simplify(whole) * rest
+    return _short(whole, facts) * rest
 
 
 def _join_products(term: Term) -> Term:

@@ -113,6 +113,11 @@ def _join(left: Word, right: Word, number: Expr) -> tuple[Word, Expr]:
     while left and right and _cancel(left[-1], right[0]):
         left, right = left[:-1], right[1:]
     word = left + right
+    for place, letter in enumerate(word):
+        inner = letters(letter.args[0]) if isinstance(letter, Inverse) and letter.args[0].is_Mul else ()
+        for start, stretch in (place, (letter, *inner)), (place - len(inner), (*inner, letter)):
+            if inner and start >= 0 and word[start : start + len(stretch)] == stretch:
+                return _join(word[:start], word[start + len(stretch) :], number)
     # A stretch from a row vector to a column vector is a scalar.
     for start, letter in enumerate(word):
         if rows(letter) == 1:

@@ -112,7 +112,7 @@ Family(
     additive=(n,),
 )
 
-Family(
+DIRICHLET = Family(
     "Dirichlet",
     "Dir",
     x,

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from sympy import Expr
 
 from bayes_sym.algebra.deadline import deadline
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import FALSE, TRUE, Condition, Label, Points
-from bayes_sym.algebra.tidy import formula, tidy
+from bayes_sym.algebra.tidy import balanced, formula, tidy
 from bayes_sym.algebra.traversal import free, unfold
 from bayes_sym.inference.steps import Derivation, Phrase, Step, merged
 from bayes_sym.model.graph import Graph
@@ -33,6 +34,9 @@ def answer(graph: Graph, written: Tree) -> Result:
                 derivation = queries.with_values(_combined(queries, query, value), query)
         except ZeroDivisionError:
             raise BayesSymError("this divides by zero") from None
+    if derivation.needs:
+        needs = (balanced(need) if free(need) else bind(need, {}) for need in derivation.needs)
+        derivation = replace(derivation, needs=Facts(graph.conditions).prune(needs))
     return Result(graph, written.span.text, query, derivation)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from sympy import Expr, S, floor
+from sympy import Add, Expr, S, floor
 
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.facts import Facts
@@ -22,15 +22,17 @@ from bayes_sym.algebra.nodes import (
     Not,
     Points,
     Root,
+    Trace,
     Whole,
 )
 from bayes_sym.algebra.rational import shortest, simplify
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
+from bayes_sym.algebra.statistics import collect
 from bayes_sym.algebra.sums import multiplied_out
 from bayes_sym.algebra.terms import canonical, extreme, single, terms, total
 from bayes_sym.algebra.tidy import formula, tidy
-from bayes_sym.algebra.traversal import free, substitute, unfold
+from bayes_sym.algebra.traversal import contains, free, substitute, unfold
 from bayes_sym.inference.integration import Over, Piece, pieces
 from bayes_sym.inference.recognition import matches
 from bayes_sym.numeric.cases import explore
@@ -131,7 +133,10 @@ class Search:
                 - 1
             )
         else:
-            slope = self.slopes[variable] = canonical(derivative(kernel.log, variable), facts)
+            logarithm = kernel.log
+            if contains(logarithm, Trace):  # the variable may be inside a matrix
+                logarithm = Add(*(tidy(c, facts) * s for s, c in collect(logarithm, variable, facts).items()))
+            slope = self.slopes[variable] = canonical(derivative(logarithm, variable), facts)
         if (side := facts.sign(simplify(slope))) == 0:
             raise BayesSymError(f"there is no single best value: it is flat in {variable}")
         if side is not None:

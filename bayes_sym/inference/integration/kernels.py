@@ -182,7 +182,7 @@ def by_tilting(piece: Piece) -> Expr | None:
         )
         over = replace(piece.over, proper=False, needs=[], methods=[])
         inner = replace(piece, over=over, kernel=piece.kernel / Term(powers={base: power}) * tilted)
-        if (value := by_normaliser(inner) or by_cdf(inner)) is None:
+        if (value := by_normaliser(inner) or (by_cdf(inner) if variable.is_commutative else None)) is None:
             continue
         try:
             for _ in range(power):

@@ -7,20 +7,35 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, product
 
-from sympy import Expr, S, ceiling, floor
+from sympy import Dummy, Expr, S, ceiling, floor
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import between, conjunction, conjuncts, whole_between
-from bayes_sym.algebra.nodes import AtMost, Equal, Indicator, Less, Max, Min, Named, Unequal, Whole
+from bayes_sym.algebra.nodes import (
+    AtMost,
+    Equal,
+    Indicator,
+    Less,
+    Max,
+    Min,
+    Named,
+    Unequal,
+    Whole,
+    rows,
+    shape,
+)
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
+from bayes_sym.algebra.sums import column
 from bayes_sym.algebra.terms import Term, extreme, terms
-from bayes_sym.algebra.traversal import contains, free, unfold, walk
+from bayes_sym.algebra.traversal import contains, free, substitute, unfold, walk
 from bayes_sym.families.family import Distribution, Family
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_REGIONS = 2_000
+MAX_COORDINATES = 3
+"""An integral over a vector up to this long is left as one that can be evaluated."""
 MAX_ATTEMPTS = 60
 """At rewriting the pieces of one integral."""
 
@@ -119,7 +134,16 @@ class Piece:
     @property
     def unevaluated(self) -> Expr:
         kind = nodes.Sum if self.over.discrete else nodes.Integral
-        return kind(self.kernel.expr, self.variable, self.low, self.high)
+        vector, body, variables = self.variable, self.kernel.expr, [self.variable]
+        if (
+            shape(vector) in [(size, 1) for size in range(2, MAX_COORDINATES + 1)]
+            and not self.kernel.conditions
+        ):
+            variables = [Dummy(f"{vector.name}_{place + 1}") for place in range(rows(vector))]
+            body = substitute(body, {vector: column(variables)})
+        for variable in variables:
+            body = kind(body, variable, self.low, self.high)
+        return body
 
     @cached_property
     def is_opaque(self) -> bool:

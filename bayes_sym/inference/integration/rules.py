@@ -97,7 +97,11 @@ def _of_piece(piece: Piece) -> Expr:
         return _at_roots(piece)
     is_plain = variable.is_commutative and not piece.kernel.conditions
     for rule in (
-        RULES if is_plain else (_written_out,) if variable.is_commutative else (by_normaliser, by_moments)
+        RULES
+        if is_plain
+        else (_written_out,)
+        if variable.is_commutative
+        else (by_normaliser, by_moments, by_tilting)
     ):
         marks = len(over.needs), len(over.methods)
         if (value := rule(piece)) is not None:

@@ -1,7 +1,7 @@
 """Variables of any kind, by elimination over formulas.
 
 `start` turns a request into a `network` of `factors`. `strategy` picks the order, `elimination` takes one variable
-out (under its `plates`, with `finite` and `gaussian` for those kinds), `members` and `summaries` cut plates down to
+out (under its `plates`, with `finite` and `gaussian` for those kinds), `members`, `summaries` and `entries` cut plates and vectors down to
 what is asked, `posterior` puts the answer together, and `explanation` shows the work.
 """
 

@@ -22,7 +22,7 @@ from bayes_sym.inference.integration.kernels import recognised
 from bayes_sym.inference.recognition import Match
 from bayes_sym.inference.symbolic import finite
 from bayes_sym.inference.symbolic.factors import Factor, merged, stand_in
-from bayes_sym.inference.symbolic.gaussian import collapsed
+from bayes_sym.inference.symbolic.gaussian import Link, link
 from bayes_sym.inference.symbolic.network import Network
 from bayes_sym.inference.symbolic.plates import as_member, as_symbol, by_member
 from bayes_sym.model import domains
@@ -52,6 +52,8 @@ class Elimination:
     """What is now known of the abbreviations in it."""
     is_named: bool = False
     """Whether the total is the density of a family."""
+    is_confined: bool = False
+    """Whether the conditional lies in a subspace, and so has moments but no density."""
 
     @cached_property
     def is_closed(self) -> bool:
@@ -197,6 +199,22 @@ class Focus:
         left = self._total([total for _, total in found])
         return Elimination(self, left, self._conditional(densities, left))
 
+    def _link(self, branch: Branch) -> Link | None:
+        found = link(branch.factors, self.point, branch.over.facts)
+        if found is None or (found.is_exact and not branch.over.granted([found.marginal.requires])):
+            return None
+        self.over.methods.append("a linear function of a Normal variable is Normal")
+        return found
+
+    def confined(self) -> Elimination | None:
+        """A Normal vector, given one linear function of it."""
+        links = list(filter(None, map(self._link, self.branches)))
+        if len(links) < len(self.branches):
+            return None
+        left = self._total([found.marginal for found in links])
+        conditional = self._conditional([found.posterior(self.over.facts) for found in links], left)
+        return Elimination(self, left, conditional, is_named=True, is_confined=True)
+
     def divided(self) -> Elimination:
         """By Bayes' theorem, whatever the posterior is."""
         totals = [self._integral(branch) for branch in self.branches]
@@ -214,9 +232,8 @@ class Focus:
         if (size := finite.categories(self.variable)) is not None and not contains(branch.product, Indicator):
             self.over.methods.append("add the terms")
             return self._by_category(branch, size)[1]
-        if (normal := collapsed(branch.factors, self.point, facts)) is not None:
-            self.over.methods.append("a linear function of a Normal variable is Normal")
-            return normal
+        if (found := self._link(branch)) is not None:
+            return found.marginal
         return formula(
             integrate(branch.product, branch.over), facts, self.known.with_(branch.guard, *self.over.needs)
         )

@@ -48,6 +48,11 @@ def posterior(request: Request) -> Derivation:
     *targets, weight = network.wanted
     if any(isinstance(target, Element) for target in targets):
         raise Entangled
+    if any(step.is_confined and step.focus.variable.symbol in targets for step in conditioning):
+        raise NoDensity(
+            "there is no density here: the evidence confines the vector to a subspace",
+            hint="ask for its moments",
+        )
     probe = None if weight.is_commutative else Array("probe", *shape(weight))
     network.wanted = targets
     network.factors += _weights(weight if probe is None else inner(probe, weight), network)

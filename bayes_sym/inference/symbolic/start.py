@@ -123,7 +123,9 @@ def _event(event: Expr, network: Network) -> Factor:
         event = event.body
     is_exact = isinstance(event, Equal) and not all(_is_discrete(side, network) for side in event.args)
     given = tuple(dict.fromkeys(mentions(event, network.latents)))
-    return Factor(Delta(gap(event)) if is_exact else Indicator(event), tuple(plates), (event,), given)
+    if is_exact:
+        return Factor(Delta(gap(event)), tuple(plates), (event,), given, definition=-gap(event))
+    return Factor(Indicator(event), tuple(plates), (event,), given)
 
 
 def _observe(network: Network, symbol: Symbol, value: Expr) -> None:

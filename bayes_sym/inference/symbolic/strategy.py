@@ -6,9 +6,13 @@ from collections.abc import Iterator, Sequence, Set
 
 from sympy import Symbol
 
+from bayes_sym.algebra.deadline import check_time
 from bayes_sym.algebra.logic import for_all
+from bayes_sym.algebra.nodes import Delta
+from bayes_sym.algebra.traversal import free
 from bayes_sym.inference.symbolic import finite
 from bayes_sym.inference.symbolic.elimination import Elimination, Focus
+from bayes_sym.inference.symbolic.entries import as_scalars
 from bayes_sym.inference.symbolic.factors import Entangled, Factor
 from bayes_sym.inference.symbolic.members import separate_members
 from bayes_sym.inference.symbolic.network import Network
@@ -33,7 +37,11 @@ class Strategy:
                 return True
             if (step := next(self._conditionings(), None)) is not None:
                 self._apply(step)
-            elif not any(summarise(network, variable) for variable in reversed(network.latents.values())):
+            elif not any(
+                rule(network, v)
+                for rule in (summarise, as_scalars)
+                for v in [*network.latents.values()][::-1]
+            ):
                 return False
 
     def integrate_out(self, kept: Set[Symbol]) -> None:
@@ -48,9 +56,12 @@ class Strategy:
             )
             if not any(summarise(self.network, variable) for variable in others):
                 step = next(self._collapses(others), None) or next(self._closed(others), None)
-                self._apply(step or self._left_open(others))
+                step = step or next(self._confinements(others), None)
+                if step or not any(as_scalars(self.network, variable) for variable in others):
+                    self._apply(step or self._left_open(others))
 
     def _tidy(self) -> None:
+        check_time()
         self.network.drop_barren()
         separate_members(self.network)
 
@@ -73,7 +84,12 @@ class Strategy:
         return self._tried[key]
 
     def _marginal(self, variable: Variable) -> Elimination | None:
-        return self._try("marginal", variable, self.network.holding(variable.symbol))
+        """A function of a vector waits for the vector, or it would only be written back into the other factors."""
+        factors, latents = self.network.holding(variable.symbol), self.network.latents
+        defined = (f for f in factors if f.definition is not None and variable.symbol in f.heads)
+        if any(not symbol.is_commutative for f in defined for symbol in free(f.definition) & latents.keys()):
+            return None
+        return self._try("marginal", variable, factors)
 
     def _closed(self, variables: Sequence[Variable]) -> Iterator[Elimination]:
         return (step for step in map(self._marginal, variables) if step and step.is_closed)
@@ -92,6 +108,15 @@ class Strategy:
                 and step.is_named
             ):
                 yield step
+
+    def _confinements(self, variables: Sequence[Variable], observed: bool = False) -> Iterator[Elimination]:
+        """Of a Normal vector's several linear functions, one takes its turn before the vector."""
+        for variable in (variable for variable in variables if not variable.symbol.is_commutative):
+            holding = self.network.holding(variable.symbol)
+            own = [factor for factor in holding if variable.symbol in factor.heads]
+            for child in (f for f in holding if isinstance(f.density, Delta) and not (observed and f.heads)):
+                if step := self._try("confined", variable, [*own, child]):
+                    yield step
 
     def _left_open(self, variables: Sequence[Variable]) -> Elimination:
         for variable in variables:
@@ -124,7 +149,7 @@ class Strategy:
                 yield from self._closed([variable])
             elif variable.discrete and not variable.plates and any(f.scope & reals for f in factors):
                 continue  # its posterior would put a sum under each of the remaining integrals
-            elif update := self._try("update", variable, factors):
+            elif update := self._try("update", variable, _inexact(factors, variable)):
                 yield update
             elif variable.plates:
                 ready.append((variable, factors))
@@ -135,7 +160,15 @@ class Strategy:
                 if {variable.symbol, *network.descendants(variable.symbol)} <= informed
             ]
         )
+        yield from self._confinements(ranked, observed=True)
+        yield from self._confinements(spare)
         yield from filter(None, (self._try("divided", *pair) for pair in ready))
+
+
+def _inexact(factors: list[Factor], variable: Variable) -> list[Factor]:
+    """A vector takes in its noisy observations before those that confine it."""
+    noisy = [factor for factor in factors if not isinstance(factor.density, Delta)]
+    return factors if variable.symbol.is_commutative or all(factor.heads for factor in noisy) else noisy
 
 
 def _is_bounded(variable: Variable) -> bool:
