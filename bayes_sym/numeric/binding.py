@@ -60,11 +60,11 @@ def compute(expr: Expr, values: Values | None = None) -> Expr:
 
 def _leave(limit: Limit) -> Value:
     node = Binding(limit.values).binder(limit.node)
-    if not isinstance(node, (Switches, nodes.Integral)):
+    if not isinstance(node, (Switches, nodes.Integral, nodes.Sum)):
         return node
     from bayes_sym.numeric.signs import smoothed, switches
 
-    if isinstance(node, nodes.Integral):
+    if not isinstance(node, Switches):
         return smoothed(node)
     return Members(from_expr(compute(point)) for point in switches(node))
 

@@ -22,6 +22,7 @@ from bayes_sym.numeric.balls import approximate, precision, to_ball
 from bayes_sym.numeric.ratios import exponentiated
 from bayes_sym.numeric.roots import sign_of
 
+MAX_FORKS = 80
 MAX_ASKED = 1200
 """The total size of the formulas whose signs make cases."""
 MAX_REASONED = 40
@@ -185,7 +186,7 @@ def explore(work: Callable[[Case], Result], known: Facts) -> Tree[Result]:
             return Tree((work(case),))
         except _Fork as fork:
             subject, signs = fork.subject, fork.signs
-        asked.append(size(subject))
+        asked.append(max(size(subject), MAX_ASKED // MAX_FORKS))
         if sum(asked) > MAX_ASKED:
             raise Unsolved
         branches = ((sign, grow(case.given(subject, sign))) for sign in signs)

@@ -18,7 +18,8 @@ MAX_GATHERED_POWER = 8
 """A greater multiple of a log is not taken inside it."""
 
 
-def log_ratio(above: Term, below: Term, variables: tuple[Symbol, ...], facts: Facts) -> dict[Expr, Expr]:
+@lru_cache(CACHE_SIZE)
+def log_ratio(above: Term, below: Term, variables: tuple[Symbol, ...], facts: Facts) -> Mapping[Expr, Expr]:
     """The coefficient of each function of the variables, and of 1."""
     constant, varying = (above / below).on(()), Term()
     for variable in variables:

@@ -22,11 +22,13 @@ def sum_series(term: Terms, length: int | None, hints: Iterable[int], horizon: i
     """`term(0) + term(1) + ...`. Peaks are looked for near the hints, and coarsely up to the horizon."""
     end = FARTHEST_TERM if length is None else length
     tolerance = arb(2) ** (SLACK_BITS - ctx.prec)
-    tops = _peaks(term, end, hints, horizon)
+    samples = _samples(term, end, hints, horizon)
+    tops = _peaks(term, end, samples)
     if not tops:
         return arb(0)
     height = max(size for _, size in tops)
     places = [place for place, size in tops if size > height * tolerance / 1024]
+    counting = [place for place, size in samples if size > height * tolerance]
     total, done, budget = arb(0), 0, MAX_SUMMED
     for place in places:
         if place < done:
@@ -39,7 +41,9 @@ def sum_series(term: Terms, length: int | None, hints: Iterable[int], horizon: i
             if not total.is_finite():
                 return total
             rest = max(abs(own).upper() for own in terms[len(terms) // 2 :]) * (done - start)
-            if done > place and rest < height * tolerance:
+            # Terms may vanish for a while, and start again below the last peak's height.
+            resumes = any(done <= own < done + MAX_SKIPPED for own in counting)
+            if done > place and rest < height * tolerance and not resumes:
                 total += arb(0, rest.upper())
                 break
             in_tail = length is None and done > 2 * places[-1] + 8
@@ -53,7 +57,8 @@ def sum_series(term: Terms, length: int | None, hints: Iterable[int], horizon: i
     return total
 
 
-def _peaks(term: Terms, end: int, hints: Iterable[int], horizon: int) -> list[tuple[int, arb]]:
+def _samples(term: Terms, end: int, hints: Iterable[int], horizon: int) -> list[tuple[int, arb]]:
+    """The sizes of some terms that are not 0, as far as the terms rise."""
     coarse = {
         *range(8),
         *(int(2 ** (step / 2)) + odd for step in range(6, 2 * horizon.bit_length()) for odd in (0, 1)),
@@ -68,6 +73,10 @@ def _peaks(term: Terms, end: int, hints: Iterable[int], horizon: int) -> list[tu
                 raise Diverges("a sum")
             break
         samples.append((place, magnitude(term(place))))
+    return samples
+
+
+def _peaks(term: Terms, end: int, samples: list[tuple[int, arb]]) -> list[tuple[int, arb]]:
     padded = [(-1, arb(0)), *samples, (min(end, 2 * samples[-1][0] + 2), arb(0))] if samples else []
     triples = zip(padded, padded[1:], padded[2:], strict=False)
     return [

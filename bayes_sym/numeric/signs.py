@@ -11,12 +11,12 @@ from math import lcm, prod
 from sympy import Add, Expr, Mul, S, Symbol, log, sqrt
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.nodes import And, AtMost, Binder, Element, Integral, Less, Max, Min, Or
-from bayes_sym.algebra.rational import common_factor, expand, factors, simplify
+from bayes_sym.algebra.nodes import And, AtMost, Binder, Element, Integral, Less, Max, Min, Or, Sum
+from bayes_sym.algebra.rational import common_factor, expand, factors, order, simplify
 from bayes_sym.algebra.solving import Unsolved, solve
 from bayes_sym.algebra.statistics import collect
 from bayes_sym.algebra.terms import Term, canonical, exponential, single, terms
-from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, substitute, walk
+from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size, substitute, walk
 from bayes_sym.numeric.binding import bind
 from bayes_sym.numeric.cases import Case, explore, rough
 from bayes_sym.numeric.isolation import Pattern, isolate, scan
@@ -60,7 +60,7 @@ class Solver:
     ) -> Iterator[Run]:
         """Cut the run until each base has one sign. The run's value is what is known on it."""
         if not bases:
-            yield from self._of_terms(line, expr, list(_sized(found, signs)), *run)
+            yield from self._of_terms(line, expr, _sized(tuple(found), frozenset(signs.items())), *run)
             return
         base, *others = bases
         for outer in line.signs(base, *run[:2]):
@@ -95,7 +95,8 @@ class Solver:
 
     def _of_function(self, line: Line, expr: Expr, low: Expr, high: Expr, facts: Facts) -> Iterable[Run]:
         statistics = collect(expr, self.variable, facts)
-        if not any(line.case.sign(weight) for statistic, weight in statistics.items() if statistic != 1):
+        highest_first = sorted(statistics.keys() - {S.One}, key=lambda own: (-size(own), order(own)))
+        if not any(line.case.sign(statistics[statistic]) for statistic in highest_first):
             return [Run(low, high, line.case.sign(statistics.get(S.One, S.Zero)))]
         if (condition := self._positive(line.case, expr, facts)) is not None:
             return _as_signs(line.test(condition, low, high))
@@ -179,19 +180,24 @@ def switches(node: Switches) -> tuple[Expr, ...]:
     )
 
 
-def smoothed(node: Integral) -> Expr:
-    """An integral in smooth pieces, if its integrand bends at points that sampling could miss."""
+def smoothed(node: Integral | Sum) -> Expr:
+    """An integral or a series in smooth pieces, if its integrand bends at points that sampling could miss."""
     tests = (part for part in walk(node.body) if isinstance(part, (Less, AtMost, Min, Max)))
     is_plain = all(is_affine(side, node.index) for test in tests for side in test.args)
-    if is_plain or free(node) or contains(node.body, (Binder, Element)) or not node.index.is_commutative:
+    if (
+        is_plain
+        or free(node)
+        or contains(node.body, (Binder, Element))
+        or not (node.index.is_commutative and node.is_commutative)
+    ):
         return node
-    solver = Solver(node.index, False)
+    solver, step = Solver(node.index, isinstance(node, Sum)), int(isinstance(node, Sum))
 
     def work(case: Case) -> Expr:
         if case.compare(*node.plate[1:]) >= 0:
             raise Unsolved
-        runs = solver.line(case).split(node.body, *node.plate[1:])
-        return Add(*(Integral(body, node.index, low, high) for low, high, body in runs if body != 0))
+        runs = solver.line(case).split(node.body, node.plate.low, node.plate.high + step)
+        return Add(*(node.func(body, node.index, low, high - step) for low, high, body in runs if body != 0))
 
     with suppress(Unsolved, BayesSymError):
         (pieces,) = explore(work, Facts())
@@ -229,8 +235,10 @@ def _alike_joined(expr: Expr, variable: Symbol, facts: Facts) -> list[Term]:
     return found
 
 
-def _sized(found: list[Term], signs: Mapping[Expr, int]) -> Iterator[tuple[int, Term]]:
-    """The sign and the absolute value of each term that is not zero."""
+@lru_cache(CACHE_SIZE)
+def _sized(found: tuple[Term, ...], cut: frozenset[tuple[Expr, int]]) -> list[tuple[int, Term]]:
+    """The sign and the absolute value of each term that is not zero, given the signs of some bases."""
+    signs, sized = dict(cut), []
     for term in found:
         doubtful = {base: power for base, power in term.powers.items() if signs.get(base, 1) != 1}
         if any(signs[base] == 0 and power.is_positive for base, power in doubtful.items()):
@@ -239,7 +247,8 @@ def _sized(found: list[Term], signs: Mapping[Expr, int]) -> Iterator[tuple[int, 
             raise Unsolved
         sign = prod((-1) ** int(power % 2) for power in doubtful.values()) * (1 if term.number > 0 else -1)
         powers = {-base if base in doubtful else base: power for base, power in term.powers.items()}
-        yield sign, Term(abs(term.number), powers, term.exponent)
+        sized.append((sign, Term(abs(term.number), powers, term.exponent)))
+    return sized
 
 
 def _apart(expr: Expr) -> tuple[Expr, Expr]:

@@ -73,7 +73,12 @@ def discriminant(problem: Problem, decision: Expr, other: Expr) -> Expr:
     sides = {
         problem.known.sign(saving): part for saving, part in zip(savings, parts, strict=True) if part != 0
     }
-    is_pair = problem.features and sides.keys() == {1, -1} and sum(part != 0 for part in parts) == 2
+    is_pair = (
+        problem.features
+        and len(set(supports(problem))) == 1
+        and sides.keys() == {1, -1}
+        and sum(part != 0 for part in parts) == 2
+    )
     if is_pair and (odds := log_odds(problem, sides[1], -sides[-1])) is not None:
         return odds
     return Add(*parts)

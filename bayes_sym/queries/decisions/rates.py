@@ -18,7 +18,7 @@ from bayes_sym.inference.integration import Over, integrate
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.numeric.binding import bind
 from bayes_sym.numeric.line import EVERYWHERE, Line, Run, mapped
-from bayes_sym.queries.decisions.comparisons import Comparisons
+from bayes_sym.queries.decisions.comparisons import Comparisons, supports
 from bayes_sym.queries.decisions.intervals import Intervals
 from bayes_sym.queries.decisions.masses import mass
 from bayes_sym.queries.decisions.posing import conditional
@@ -115,6 +115,7 @@ class Rates:
 
 
 def _pointwise(problem: Problem, amounts: Amounts, is_risk: bool) -> Expr:
+    inside = supports(problem) if problem.features else [TRUE] * len(problem.classes)
     if all(own.is_Rational for own in problem.expected):
         regions = {list(problem.losses)[problem.expected.index(min(problem.expected))]: TRUE}
     elif is_risk:
@@ -127,7 +128,7 @@ def _pointwise(problem: Problem, amounts: Amounts, is_risk: bool) -> Expr:
         regions = Comparisons(problem).regions()
     return Add(
         *(
-            guarded(regions.get(made, FALSE), amount * problem.densities[place])
+            guarded(conjunction(inside[place], regions.get(made, FALSE)), amount * problem.densities[place])
             for (place, made), amount in amounts.items()
         )
     )
