@@ -157,8 +157,10 @@ class Facts:
         """The conditions, less those that follow from the rest."""
         kept = list(dict.fromkeys(self._bare(c) for c in conjuncts(*conditions) if not self.decide(c)))
         for condition in reversed(kept[:]):
-            others = [other for other in kept if other != condition and free(other) & free(condition)]
-            if others and self.with_(*others).decide(condition):
+            others = [other for other in kept if other != condition]
+            if any(free(other) & free(condition) for other in others) and self.with_(*others).decide(
+                condition
+            ):
                 kept.remove(condition)
         return tuple(kept)
 

@@ -146,6 +146,15 @@ def _solve_sum(relation: type[Expr], expr: Expr, unknown: Expr, facts: Facts) ->
                     *curved, given(Equal(a, S.Zero), relation(S.Zero, b * function + constant))
                 )
             if (
+                isinstance(function, log)
+                and isinstance(other, log)
+                and (times := simplify(a / b)).is_Integer
+                and (side := facts.sign(b))
+            ):
+                return compared(
+                    log(function.args[0] * other.args[0] ** times, evaluate=False), -constant / b, side
+                )
+            if (
                 constant == 0
                 and facts.positive(function)
                 and facts.positive(other)

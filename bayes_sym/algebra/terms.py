@@ -25,7 +25,7 @@ from bayes_sym.algebra.nodes import (
     Sum,
     Times,
 )
-from bayes_sym.algebra.rational import expand, factors, separate, simplify
+from bayes_sym.algebra.rational import expand, factors, product, separate, simplify
 from bayes_sym.algebra.sums import entry, looks_up_list, members, plate_sum
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, rebuild
 from bayes_sym.algebra.words import determinant
@@ -286,10 +286,15 @@ def raised(term: Term, power: Expr, facts: Facts) -> Term:
         else:
             doubtful = {-(base**own): S.One}
     elif doubtful or term.number < 0:
-        doubtful = {Term(S(1 if term.number > 0 else -1), doubtful).formula: S.One}
+        doubtful = {_signed(1 if term.number > 0 else -1, doubtful): S.One}
     for part in _primes(abs(term.number)), known, doubtful:
         result *= Term(powers={base: _scaled(own, power) for base, own in part.items()})
     return result
+
+
+def _signed(sign: int, powers: Mapping[Expr, Expr]) -> Expr:
+    is_whole = all(power.is_Integer for power in powers.values())
+    return product(S(sign), powers) if is_whole else Term(S(sign), powers).formula
 
 
 def _scaled(own: Expr, power: Expr) -> Expr:

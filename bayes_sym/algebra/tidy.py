@@ -160,10 +160,11 @@ def plainer(conditions: tuple[Expr, ...], known: Facts) -> tuple[Expr, ...]:
 
 
 def _sum(found: list[Term], facts: Facts) -> Expr:
-    parts = [product(term.on(()), facts) for term in found]
-    if len(parts) < 2:
-        return Add(*parts)
-    return _short(Add(*parts), facts)
+    if len(found) < 2:
+        return Add(*(product(term.on(()), facts) for term in found))
+    shared, rests = _common([term.on(()) for term in found])
+    rest = _short(Add(*(product(term, facts) for term in rests)), facts)
+    return _short(rest * product(shared, facts), facts)
 
 
 def _short(expr: Expr, facts: Facts) -> Expr:
@@ -235,14 +236,20 @@ def _name_gammas(powers: dict[Expr, Expr], facts: Facts) -> dict[Expr, Expr]:
 
 def without_common(exprs: list[Expr], facts: Facts) -> tuple[Term, list[Expr]]:
     """What several formulas share as a factor, with their shared support, and each without it."""
-    found = [single(expr, facts) for expr in exprs]
-    first, *others = [term for term in found if term.number] or [Term()]
-    shared = Term(
-        powers={b: p for b, p in first.powers.items() if all(term.powers.get(b) == p for term in others)},
-        exponent=Add(
-            *(a for a in Add.make_args(first.exponent) if all(a in Add.make_args(t.exponent) for t in others))
-        ),
-        conditions=tuple(c for c in first.conditions if all(c in term.conditions for term in others)),
-    )
-    rests = [(term / shared).on(c for c in term.conditions if c not in shared.conditions) for term in found]
+    shared, rests = _common([single(expr, facts) for expr in exprs])
     return shared, [guarded(conjunction(*rest.conditions), product(rest, facts)) for rest in rests]
+
+
+def _common(found: list[Term]) -> tuple[Term, list[Term]]:
+    first, *others = [term for term in found if term.number] or [Term()]
+    powers = {}
+    for base, power in first.powers.items():
+        gaps = [term.powers[base] - power if base in term.powers else S.NaN for term in others]
+        if all(own == 0 or (own.is_Integer and not power.is_Rational) for own in gaps):
+            powers[base] = power + min([0, *gaps])
+    addends = (
+        a for a in Add.make_args(first.exponent) if all(a in Add.make_args(t.exponent) for t in others)
+    )
+    conditions = tuple(c for c in first.conditions if all(c in term.conditions for term in others))
+    shared = Term(S.One, powers, Add(*addends), conditions)
+    return shared, [(term / shared).on(c for c in term.conditions if c not in conditions) for term in found]

@@ -10,9 +10,14 @@ from sympy import Expr, S, Symbol
 from bayes_sym.algebra.nodes import TRUE, Element
 from bayes_sym.algebra.traversal import free
 from bayes_sym.model.graph import Graph, Variable
+from bayes_sym.syntax.source import BayesSymError
 
 Abbreviations = dict[tuple[str, Expr], Expr]
 """Each `Named`, under the stem of its name and its definition."""
+
+
+class NoDensity(BayesSymError):
+    """The targets have no density, though expectations and probabilities may exist."""
 
 
 def owner(part: Expr) -> Expr:

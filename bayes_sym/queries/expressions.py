@@ -10,15 +10,15 @@ from sympy import Add, Expr, Mul, Tuple
 
 from bayes_sym.algebra.deadline import deadline
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Applied, Integral, Product, Sum
+from bayes_sym.algebra.logic import between, conjuncts
+from bayes_sym.algebra.nodes import Applied, Equal, Integral, Label, Product, Sum
 from bayes_sym.algebra.sums import members
 from bayes_sym.algebra.tidy import formula
-from bayes_sym.algebra.traversal import contains, free, rebuild, walk
+from bayes_sym.algebra.traversal import contains, free, rebuild, rewrite, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
 from bayes_sym.inference.observing import observations, observe
-from bayes_sym.inference.request import Abbreviations, Request
+from bayes_sym.inference.request import Abbreviations, NoDensity, Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import compute
@@ -93,6 +93,14 @@ def _with_density_note(derivation: Derivation, request: Request, values: dict[Ex
     return replace(derivation, notes=(*derivation.notes, note))
 
 
+def _as_event(part: Expr) -> Expr:
+    """`max(x, 0) = 0` has a probability, and no density."""
+    is_numeric = isinstance(part, Equal) and all(
+        isinstance(side, Expr) and not isinstance(side, Label) for side in part.args
+    )
+    return between(part.args[1], *part.args) if is_numeric else part
+
+
 class Queries:
     """The queries of one statement."""
 
@@ -137,7 +145,12 @@ class Queries:
         if isinstance(expr, Query):
             if expr not in self.answers:
                 inner = rebuild(expr, [self._inside(part) for part in expr.args])
-                self.answers[expr] = derive(self.graph, inner, self._names)
+                try:
+                    self.answers[expr] = derive(self.graph, inner, self._names)
+                except NoDensity:
+                    if (events := rewrite(inner, _as_event)) == inner:
+                        raise
+                    self.answers[expr] = derive(self.graph, events, self._names)
             return self.answers[expr].formula
         if not contains(expr, (Applied, Integral, Sum)):
             return expr

@@ -218,6 +218,8 @@ def _of_numbers(smooth: Sequence[tuple[Expr, Expr, Piece]], variable: Expr) -> E
             continue
         peaks = [run.high for run in runs if run.value > 0] + [runs[0].low] * (runs[0].value < 0)
         heights |= {_finite(peak, variable): substitute(body, {variable: peak}) for peak in peaks}
+    if not heights:
+        raise Unsolved
     unbounded = {peak: S.One for peak, height in heights.items() if height.has(S.ComplexInfinity, S.Infinity)}
     best = greatest(unbounded or heights, Facts())
     if any(isinstance(part, Less) for part in (best, *best.args)):

@@ -16,9 +16,8 @@ from bayes_sym.algebra.traversal import free, unfold
 from bayes_sym.algebra.words import transpose
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import NoDensity, Request, owner
 from bayes_sym.inference.steps import Derivation, Phrase, Step, merged
-from bayes_sym.inference.symbolic.posterior import NoDensity
 from bayes_sym.model.functions import describe, multiply
 from bayes_sym.numeric.binding import bind
 from bayes_sym.queries.declared import declared

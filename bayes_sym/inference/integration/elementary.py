@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from math import factorial
 
-from sympy import Add, Dummy, Expr, Mul, S, bernoulli, log
+from sympy import Add, Dummy, Expr, Mul, S, bernoulli, log, pi
 
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.logic import cases, conjunction, negation
 from bayes_sym.algebra.nodes import TRUE, Abs, Equal, Unequal
-from bayes_sym.algebra.rational import simplify, vanishes
+from bayes_sym.algebra.rational import factors, product, simplify, vanishes
 from bayes_sym.algebra.statistics import collect, polynomial
-from bayes_sym.algebra.terms import Term, exponential, single
+from bayes_sym.algebra.terms import Term, canonical, exponential, single
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.inference.integration.convergence import conditions
 from bayes_sym.inference.integration.pieces import Piece
@@ -60,6 +60,45 @@ def by_antiderivative(piece: Piece) -> Expr | None:
         (condition, Add(*(side * primitive(end) for end, side in ends if not end.is_infinite)))
         for condition, primitive in found
     )
+
+
+def by_residues(piece: Piece) -> Expr | None:
+    """A polynomial over different quadratics with no real root, along the whole line."""
+    variable, facts, kernel = piece.variable, piece.over.facts, piece.kernel
+    below = {
+        base: polynomial(base, variable, facts) or () for base, power in kernel.powers.items() if power == -1
+    }
+    front = kernel / Term(powers=dict.fromkeys(below, S.NegativeOne))
+    above = polynomial(front.formula, variable, facts) if below and kernel.exponent == 0 else None
+    if piece.over.discrete or not (piece.low.is_infinite and piece.high.is_infinite) or above is None:
+        return None
+    if len(above) >= 2 * len(below) or any(len(own) != 3 for own in below.values()):
+        return None
+    residues = []
+    for base, (c, b, a) in below.items():
+        if not facts.positive(square := simplify(c / a - b**2 / (4 * a**2))):
+            return None
+        # Complex numbers are pairs, and `pole` is the root in the upper half-plane.
+        pole = simplify(-b / (2 * a)), canonical(square**S.Half, facts)
+        top, bottom = _complex_value(above, pole), (a * pole[1], S.Zero)
+        for other in below.keys() - {base}:
+            bottom = _complex_product(bottom, _complex_value(below[other], pole))
+        residues.append((top[0] * bottom[0] + top[1] * bottom[1]) / (bottom[0] ** 2 + bottom[1] ** 2))
+    piece.over.methods.append("the residues at the poles above the real line")
+    return pi * product(*factors(Add(*residues)))
+
+
+def _complex_product(first: tuple[Expr, Expr], second: tuple[Expr, Expr]) -> tuple[Expr, Expr]:
+    (a, b), (c, d) = first, second
+    return a * c - b * d, a * d + b * c
+
+
+def _complex_value(coefficients: Sequence[Expr], point: tuple[Expr, Expr]) -> tuple[Expr, Expr]:
+    real, imaginary = S.Zero, S.Zero
+    for coefficient in reversed(coefficients):
+        real, imaginary = _complex_product((real, imaginary), point)
+        real += coefficient
+    return real, imaginary
 
 
 def _split(piece: Piece, value: Expr, general: Primitive, special: Primitive) -> list[tuple[Expr, Primitive]]:

@@ -19,7 +19,7 @@ from bayes_sym.algebra.terms import Term
 from bayes_sym.algebra.traversal import substitute, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import convergence
-from bayes_sym.inference.integration.elementary import by_antiderivative
+from bayes_sym.inference.integration.elementary import by_antiderivative, by_residues
 from bayes_sym.inference.integration.kernels import by_cdf, by_moments, by_normaliser, by_tilting, expectation
 from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, pieces
 from bayes_sym.inference.integration.projections import projected
@@ -240,7 +240,7 @@ def _by_halves(piece: Piece) -> Expr | None:
         return None
     whole = _in_range(piece, piece.kernel.formula)
     both = whole + substitute(whole, {variable: -variable})
-    return _attempt(nodes.Cases(nodes.Less(S.Zero, variable), both), piece.over, MAX_DEPTH - 1)
+    return _attempt(nodes.Cases(nodes.Less(S.Zero, variable), both), piece.over, piece.depth)
 
 
 RULES: tuple[Callable[[Piece], Expr | None], ...] = (
@@ -250,6 +250,7 @@ RULES: tuple[Callable[[Piece], Expr | None], ...] = (
     by_antiderivative,
     by_moments,
     by_cdf,
+    by_residues,
     _written_out,
     _by_expanding,
     by_tilting,

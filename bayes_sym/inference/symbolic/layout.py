@@ -7,10 +7,11 @@ from typing import NamedTuple
 from sympy import Expr, S, Symbol
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import between, cases, conjunction
-from bayes_sym.algebra.nodes import AtMost, Cases, Less
+from bayes_sym.algebra.logic import between, cases, conjunction, conjuncts
+from bayes_sym.algebra.nodes import AtMost, Cases, ForAll, Less
 from bayes_sym.algebra.rational import vanishes
-from bayes_sym.algebra.tidy import tidy
+from bayes_sym.algebra.solving import is_bound
+from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import substitute
 from bayes_sym.inference.integration import Over, pieces
 
@@ -29,7 +30,11 @@ def _meet(first: _Stretch, second: _Stretch) -> bool:
 
 def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
     """Single points go to the stretch on their right, so that none is counted twice or left out."""
-    if not isinstance(density, Cases) or len(density.pieces) < 2:
+    if not isinstance(density, Cases):
+        return density
+    if len(density.pieces) == 1 and all(
+        is_bound(c, variable) or isinstance(c, ForAll) for c in conjuncts(density.args[0])
+    ):
         return density
     stretches, wide = [], []
     for guard, value in density.pieces:
@@ -38,7 +43,14 @@ def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
                 return density
             wide.append(guard)
             own = tuple(c for c in known.prune(constant.conditions) if c != Less(piece.low, piece.high))
-            stretches.append(_Stretch(own, tidy(piece.low, known), tidy(piece.high, known), value))
+            stretches.append(
+                _Stretch(
+                    own,
+                    tidy(piece.low, known),
+                    tidy(piece.high, known),
+                    formula(value, piece.facts, piece.facts),
+                )
+            )
     stretches = sorted(
         stretches, key=lambda own: sum(known.decide(Less(other.low, own.low)) is True for other in stretches)
     )

@@ -9,11 +9,11 @@ from bayes_sym.algebra.nodes import Array, Cases, Delta, Element, Indicator, Int
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
 from bayes_sym.algebra.tidy import formula, tidy
-from bayes_sym.algebra.traversal import contains, free, size, unfold
+from bayes_sym.algebra.traversal import contains, free, size, unfold, walk
 from bayes_sym.algebra.words import spell
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.integration import Divergent
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import NoDensity, Request, owner
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.inference.symbolic import start
 from bayes_sym.inference.symbolic.elimination import as_family
@@ -29,10 +29,6 @@ from bayes_sym.syntax.source import BayesSymError
 
 LONG = 30
 """A normaliser beyond this size gets a name."""
-
-
-class NoDensity(BayesSymError):
-    """Expectations may exist all the same."""
 
 
 def posterior(request: Request) -> Derivation:
@@ -142,6 +138,11 @@ def _product(network: Network, targets: list[Expr], ratio: Ratio | None) -> Expr
     if ratio is None and all(factor.heads for factor in network.factors) and _is_book_form(value, targets):
         return value
     value = formula(value / (ratio.total if ratio else 1), network.facts(), network.known, frozenset(targets))
+    if any(isinstance(part, Integral) and contains(part, Delta) for part in walk(value)):
+        hint = "ask for the probability of an event, such as P(y < 1)"
+        raise BayesSymError(
+            "no density was found: the definition could not be solved for its variable", hint=hint
+        )
     if contains(value, Delta):
         hint = "ask for the probability of an event, or for an expectation"
         raise NoDensity("there is no density here: a single value has positive probability", hint=hint)
