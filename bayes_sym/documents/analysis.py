@@ -15,7 +15,7 @@ from bayes_sym.documents.arithmetic import add, function, logarithm, multiply, n
 from bayes_sym.documents.lowering import Doubt, Lowering, members
 from bayes_sym.documents.notation import letter, spelled
 from bayes_sym.families.family import Distribution
-from bayes_sym.syntax.latex.trees import Apply, Big, Raised, mentions, root, substituted
+from bayes_sym.syntax.latex.trees import Apply, Big, Raised, mentions, operation, root, substituted
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Relation, Tree
 from bayes_sym.verify.claim import written
@@ -112,6 +112,8 @@ class Analysis(Lowering):
     def big(self, tree: Big) -> Expr:
         if tree.operator in ("argmax", "argmin", "max", "min"):
             raise BayesSymError("cannot work out a maximum or a minimum")
+        if tree.operator == "int" and tree.variable and not root(tree.variable):
+            return self.big(self._substituted(tree, tree.variable))
         variable = tree.variable or self._unnamed(tree)
         ends = [scalar(self.value(end)) for end in (tree.low, tree.high) if end]
         if tree.operator == "between":
@@ -139,6 +141,17 @@ class Analysis(Lowering):
             if tree.operator == "sum"
             else nodes.Product(scalar(body), symbol, *ends)
         )
+
+    def _substituted(self, tree: Big, differential: Tree) -> Big:
+        """`d(z + m)` is `dz`, times the derivative by `z`."""
+        names = [own for own in differential.walk() if root(own) and mentions(tree.body, own)]
+        likely = [own for own in names if own in self.notation.summed] or [
+            own for own in names if letter(own) in "tuxyz"
+        ]
+        if len(set(likely)) != 1:
+            raise BayesSymError(f"cannot take {written(differential.span)} for a variable")
+        slope = Call(differential.span, "diff", (differential, likely[0]))
+        return replace(tree, body=operation("*", tree.body, slope), variable=likely[0])
 
     def range(self, index: Tree) -> tuple[Expr, Expr]:
         if index in self.notation.ranges:

@@ -36,7 +36,7 @@ def check_documents(paths: Sequence[Path], graph: Graph | None, load: Loader) ->
     """A file that another one inputs is judged there, where its macros and definitions are known."""
     from bayes_sym.documents.workers import in_parallel
 
-    results = in_parallel(lambda path: list(check_source(Source.read(path), graph, load)), paths)
+    results = in_parallel(lambda path: check_source(Source.read(path), graph, load), paths)
     files = [{claim.file for claim in claims} for claims in results]
     inputs = {
         Path(name).resolve() for path, own in zip(paths, files, strict=True) for name in own - {str(path)}
@@ -49,16 +49,19 @@ def check_documents(paths: Sequence[Path], graph: Graph | None, load: Loader) ->
     return list(chain.from_iterable(kept))
 
 
-def check_source(source: Source, graph: Graph | None, load: Loader) -> Iterator[Claim]:
+def check_source(source: Source, graph: Graph | None, load: Loader) -> list[Claim]:
+    with _collector_paused():
+        return list(_claims(source, graph, load))
+
+
+def _claims(source: Source, graph: Graph | None, load: Loader) -> Iterator[Claim]:
     document = read(source)
     rules: list[Rule] = []
     for section, own in zip(document.sections, statements(document), strict=True):
         rules = [*rules[-MAX_EARLIER:], *(rule for statement in own for rule in rules_of(statement))]
         model = _named_model(section.model, Path(source.name), load) if section.model else graph
         if any(statement.signs or statement.formula.fault for statement in own):
-            with _collector_paused():
-                claims = Judge(own, rules, model).claims(document.silenced)
-            yield from claims
+            yield from Judge(own, rules, model).claims(document.silenced)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from functools import lru_cache
 from sympy import Expr, S, log
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.logic import conjuncts, for_all
+from bayes_sym.algebra.logic import conjuncts, disjunction, for_all
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Less, Whole
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size, substitute
 from bayes_sym.families.family import Distribution
@@ -20,6 +20,8 @@ _LONGEST = 16
 
 @lru_cache(CACHE_SIZE)
 def conditions(expr: Expr) -> tuple[Expr, ...]:
+    if isinstance(expr, nodes.Cases):
+        return (disjunction(*expr.args[::2]),)
     inner = [condition for part in expr.args for condition in conditions(part)]
     if isinstance(expr, Binder):
         is_plate = isinstance(expr, nodes.Sum | nodes.Product) and not expr.plate.size.is_infinite

@@ -13,6 +13,7 @@ from sympy import Expr
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.traversal import free, size
+from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.equations import solutions
 from bayes_sym.documents.memory import Memory, Rule, is_atom, is_numeric
 from bayes_sym.documents.models import Modelled
@@ -21,7 +22,7 @@ from bayes_sym.documents.questions import Question, question_at
 from bayes_sym.documents.readings import Search
 from bayes_sym.documents.shapes import Shapes
 from bayes_sym.documents.statements import Statement
-from bayes_sym.documents.steps import QUICK, Step
+from bayes_sym.documents.steps import QUICK, Context, Step
 from bayes_sym.documents.theorems import proofs
 from bayes_sym.model.graph import Graph
 from bayes_sym.syntax.latex.trees import is_call, is_operation, mentions
@@ -31,7 +32,7 @@ from bayes_sym.verify.claim import Claim, Finding
 from bayes_sym.verify.trial import Bench
 from bayes_sym.verify.worlds import OutOfTime
 
-SECONDS = 1.0
+SECONDS = 2.0
 """Of CPU time for one link."""
 MAX_STATED = 12
 """The latest inequalities, which the values in a test obey."""
@@ -46,14 +47,14 @@ class Judge:
 
     def __init__(self, statements: Sequence[Statement], rules: Sequence[Rule], graph: Graph | None) -> None:
         self.statements, self.proofs = statements, proofs(statements)
+        self.rules, self.graph = rules, graph
         context = [*_needed(rules, statements), *statements]
         self.notation = Notation(context)
-        self.meaning = Modelled(Shapes(context, self.notation), Memory(rules, self.notation), graph)
+        self.memory = Memory(rules, self.notation)
+        self.meaning = Modelled(Shapes(context, self.notation), self.memory, graph)
         self.bench = Bench(SECONDS)
         self.stated: list[Expr] = []
-        self.constraints: list[tuple[int, frozenset[Expr]]] = []
-        self.verdict = ""
-        """On the link before."""
+        self.context = Context()
         self.equation: Search | None = None
         """The equation just before, if it waits to be solved."""
 
@@ -62,7 +63,7 @@ class Judge:
         for statement in self.statements:
             found[statement] = list(self._chain(statement, silenced))
         for proof in self.proofs:
-            is_faulted = any(claim.verdict == "refuted" for own in proof.steps for claim in found[own])
+            is_faulted = not self.context.faulted.isdisjoint(proof.steps)
             for theorem, reached in () if is_faulted else proof.conclusions():
                 last = found[reached[-1]][-1]
                 finding = self._guarded(partial(self._against_theorem, theorem, reached))
@@ -80,7 +81,8 @@ class Judge:
                 finding = Finding("assumed", "silenced by a comment")
             else:
                 finding = self._guarded(partial(self._link, statement, place))
-            self.verdict = finding.verdict
+            if finding.verdict == "refuted":
+                self.context.faulted.add(statement)
             yield finding.at(sign.span, f"{left} {sign.span.text} {right}".strip(), (left, right))
 
     def _guarded(self, judge: Callable[[], Judged]) -> Judged | Finding:
@@ -117,13 +119,15 @@ class Judge:
         if statement.listed and place == len(statement.signs) - 1 and is_atom(left.trees[0]):
             return Finding("assumed", "a range of values")
         search = self._search(question_at(statement, place))
-        step = Step(search, self.constraints, sign == "\\approx", follows_slip=self.verdict == "refuted")
+        step = Step(search, self.context, sign == "\\approx")
+        if isinstance(search.plain.fault, Misfit) and (finding := self._reshaped(step)):
+            return finding
         finding = self._opening(step, before) if search.question.opening else step.finding()
         is_named = is_atom(left.trees[0]) and not is_numeric(right.trees[0]) if place == 0 else False
         if finding.verdict == "assumed" and search.question.sign == "=" and not is_atom(left.trees[0]):
             self.equation = search
             if not search.plain.fault and not search.plain.is_open and not self._defines(left.trees[0]):
-                self.constraints.append((statement.line, search.plain.link.symbols))
+                self.context.constraints.append((statement.line, search.plain.link.symbols))
         elif (
             before
             and not is_named
@@ -133,6 +137,13 @@ class Judge:
         ):
             self.equation = search
         return finding
+
+    def _reshaped(self, step: Step) -> Finding | None:
+        """A letter may be a matrix here and a vector elsewhere, so the shapes are told anew from this chain."""
+        question = step.search.question
+        shapes = Shapes([*_needed(self.rules, [question.statement]), question.statement], self.notation)
+        local = Search(question, Modelled(shapes, self.memory, self.graph), self.stated, self.bench)
+        return Step(local).confirmed(QUICK // 2) or step.misfitted()
 
     def _defines(self, tree: Tree) -> bool:
         """Whether a left side such as `s^2` or `\\log p(x)` holds one name."""
@@ -152,7 +163,7 @@ class Judge:
         if not (plain.fault or plain.link.symbols or plain.is_open) and plain.test:
             if plain.test.holds:
                 return Finding("proved", "by arithmetic")
-            return Step(search, []).refuted() or Finding("unchecked", "words may belong to this formula")
+            return Step(search).refuted() or Finding("unchecked", "words may belong to this formula")
         if place and statement.signs[place - 1].text not in _ORDERS:
             return Finding("unchecked", "inequalities between formulas are not judged")
         if not (plain.fault or plain.is_open) and size(plain.link.left) + size(plain.link.right) < 10:
@@ -186,7 +197,7 @@ class Judge:
             ):
                 return premise
         with suppress(*(() if is_modelled else (OutOfTime,))):
-            if finding := step.confirmed(QUICK) or step.refuted():
+            if finding := step.confirmed(QUICK if is_modelled else 2 * QUICK // 3) or step.refuted():
                 return finding
         return step.doubt() if is_modelled or (is_numeric(subject) and is_numeric(value)) else premise
 
@@ -196,7 +207,7 @@ class Judge:
             return None
         steps = []
         for given in solutions(before.plain, search.plain):
-            steps.append(Step(self._search(replace(search.question, given=given)), []))
+            steps.append(Step(self._search(replace(search.question, given=given))))
             if finding := steps[-1].confirmed(QUICK // 2):
                 return finding._replace(reason=f"it follows from the equation on line {there.line}")
         known = before.plain.link.symbols.union(*(own.search.question.given for own in steps))
@@ -230,7 +241,7 @@ class Judge:
         if any(own.result == theorem.result for own in reached):
             return None
         questions = (Question(theorem.sides[-1].trees, own.sides[-1].trees, own) for own in reached[:-4:-1])
-        steps = [Step(self._search(question), self.constraints) for question in questions]
+        steps = [Step(self._search(question), self.context) for question in questions]
         if any(step.confirmed(QUICK) for step in steps):
             return None
         finding = steps[0].refuted()
@@ -240,10 +251,9 @@ class Judge:
 
 
 def _needed(rules: Sequence[Rule], statements: Sequence[Statement]) -> list[Statement]:
-    """The earlier statements whose definitions a section may use, since their shapes count too."""
-    if not statements:
-        return []
-    earlier = [rule for rule in rules if rule.statement and rule.statement.section != statements[0].section]
+    """The other statements whose definitions these may use, since their shapes count too."""
+    own = set(statements)
+    earlier = [rule for rule in rules if rule.statement not in own]
     found: dict[Statement, None] = {}
     trees = [tree for statement in statements for tree in statement.trees]
     while trees and earlier:

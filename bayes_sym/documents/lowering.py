@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr, Rational, S, Symbol, pi
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.logic import compare, conjunction
+from bayes_sym.algebra.logic import compare, conjunction, negation
 from bayes_sym.algebra.nodes import Array, Element, Trace, columns, rows
 from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.documents import arithmetic
@@ -126,7 +126,9 @@ class Lowering:
         """Inside, the variable is no longer what the document has set it to."""
         if not isinstance(variable, Name | Index):
             raise BayesSymError(f"cannot take {written(variable.span)} for a variable")
-        own = self.variables.get(spelled(variable)) or self.name(variable)
+        own = self.variables.get(spelled(variable))
+        if own is None or (not own.is_commutative and self.choose(SCALARS)):
+            own = self.name(variable)
         symbol = (
             own
             if own.is_Symbol
@@ -188,6 +190,8 @@ class Lowering:
         name = tree.function
         if name == "indicator":
             return nodes.Indicator(self.condition(tree.arguments[0]))
+        if name == "cases":
+            return self._cases(tree.arguments[::2], tree.arguments[1::2])
         if name in ("set", "tuple"):
             raise BayesSymError("it is about sets or lists")
         arguments = list(map(self.value, tree.arguments))
@@ -212,6 +216,18 @@ class Lowering:
                     raise arithmetic.Misfit("a vector stands where a square matrix is needed")
                 return first if first.is_commutative else (Trace if name == "tr" else nodes.Det)(first)
         return function(_FUNCTIONS[name], *arguments)
+
+    def _cases(self, values: Sequence[Tree], tests: Sequence[Tree]) -> Expr:
+        """The first case that applies."""
+        holds = [conjunction(*map(self.condition, test.children())) for test in tests]
+        alone = [conjunction(own, *map(negation, holds[:place])) for place, own in enumerate(holds)]
+        return nodes.Cases(
+            *(
+                part
+                for own, value in zip(alone, values, strict=True)
+                for part in (own, scalar(self.value(value)))
+            )
+        )
 
     def condition(self, tree: Tree) -> Expr:
         signs = [sign.text for sign in tree.signs] if isinstance(tree, Relation) else []

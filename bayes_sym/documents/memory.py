@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -272,16 +272,13 @@ class Memory:
                     )
 
     def _conventions(self, tree: Tree) -> Iterator[Option]:
-        """`\\bar x` is the mean of the `x_i`, and `\\Sigma_{21}` the transpose of `\\Sigma_{12}`."""
+        """`\\bar x` is the mean of the `x_i`, `s_{xy}` a covariance, `\\Sigma_{21}` the transpose of `\\Sigma_{12}`."""
         body: Tree | None = None
         if isinstance(tree, Name) and tree.text.endswith(":bar"):
-            for index in self.notation.summed:
-                member = Index(tree.span, Name(tree.span, tree.text.removesuffix(":bar")), (index,))
-                if self.notation.split(member)[1] and (body is None or spelled(index) in "in"):
-                    count = Big(
-                        tree.span, "sum", number(1, tree), index, *self.notation.ranges.get(index, ())
-                    )
-                    body = operation("*", operation("inv", count), replace(count, body=member))
+            for member, count in self._samples(Name(tree.span, tree.text.removesuffix(":bar"))):
+                body = operation("*", operation("inv", count), replace(count, body=member))
+        elif isinstance(tree, Index) and root(tree) == "s" and len(tree.indices) <= 2:
+            yield from (Option(Rule(tree, own, None), own) for own in self._spreads(tree.indices))
         elif isinstance(tree, Index) and letter(tree) in ("Sigma", "Lambda"):
             marks = tree.indices
             if marks == (number(21, tree),):
@@ -295,7 +292,49 @@ class Memory:
         if body is not None:
             yield Option(Rule(tree, body, None), body)
 
+    def _samples(self, name: Tree) -> list[tuple[Tree, Big]]:
+        """The member `x_i` of a family that the section sums over, and the sum that counts its members."""
+        members = [
+            Index(name.span, name, (index,)) for index in self.notation.summed if isinstance(name, Name)
+        ]
+        members = sorted(
+            (own for own in members if self.notation.split(own)[1]),
+            key=lambda own: (spelled(own)[-1] not in "in", spelled(own)),
+        )
+        return [
+            (
+                own,
+                Big(
+                    name.span,
+                    "sum",
+                    number(1, name),
+                    own.indices[0],
+                    *self.notation.ranges.get(own.indices[0], ()),
+                ),
+            )
+            for own in members[:1]
+        ]
 
-def _all_match(match: object, ours: Sequence[Tree], theirs: Sequence[Tree], bindings: Bindings) -> bool:
-    assert callable(match)
+    def _spreads(self, names: Sequence[Tree]) -> Iterator[Tree]:
+        """The sample covariance of two families, or the standard deviation of one, over `n - 1` and over `n`."""
+        samples = [sample for name in (names[0], names[-1]) for sample in self._samples(name)]
+        if len(samples) == 2:
+            count = samples[0][1]
+            means = (Name(name.span, root(name) + ":bar") for name in (names[0], names[-1]))
+            gaps = (
+                operation("+", own[0], operation("neg", mean))
+                for own, mean in zip(samples, means, strict=True)
+            )
+            total = replace(count, body=operation("*", *gaps))
+            for divisor in (operation("+", count, number(-1, count)), count):
+                spread = operation("*", operation("inv", divisor), total)
+                yield spread if names[1:] else Call(spread.span, "sqrt", (spread,))
+
+
+def _all_match(
+    match: Callable[[Tree, Tree, Bindings], bool],
+    ours: Sequence[Tree],
+    theirs: Sequence[Tree],
+    bindings: Bindings,
+) -> bool:
     return len(ours) == len(theirs) and all(match(a, b, bindings) for a, b in zip(ours, theirs, strict=True))

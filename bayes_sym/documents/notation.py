@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from bayes_sym.documents.prose import topics
 from bayes_sym.documents.statements import Statement
 from bayes_sym.families.family import FAMILIES
 from bayes_sym.syntax.latex.trees import Apply, Big, Raised, is_operation, number, root
@@ -44,7 +45,6 @@ _FAMILIES = {
     for name, family in reversed(FAMILIES.items())
     for spelling in (name, family.notation, *_OTHER_NAMES.get(name, "").split())
 }
-_INDEPENDENT = re.compile(r"(?i)ind[eé]pend|\bi\.?i\.?d\b|uncorrelated|unabhängig|独立|독립|независим")
 _RANDOM = re.compile(r"[UWXYZ]|epsilon")
 
 
@@ -125,7 +125,8 @@ class Notation:
         self._counters = {"i", "j"}
         self._valued: set[Tree] = set()
         """The `X` of each `P(X = x)`."""
-        self.independent = any(_INDEPENDENT.search(statement.formula.lead) for statement in statements)
+        self.speaks_of = topics(statements)
+        self.independent = "independent" in self.speaks_of
         for statement in statements:
             first, *others = statement.trees or [None]
             if statement.until and isinstance(first, Name) and others:

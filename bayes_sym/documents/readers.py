@@ -67,7 +67,7 @@ _PROSE_BLOCKS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Formula:
     span: Span
     tokens: list[Token]
@@ -75,6 +75,11 @@ class Formula:
     lead: str
     """The text between the formula before and this one."""
     fault: BayesSymError | None = None
+
+    @property
+    def tail(self) -> str:
+        """The words that follow it most closely."""
+        return self.span.source.text[self.span.end : self.span.end + 300]
 
 
 @dataclass

@@ -14,14 +14,12 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import Applied, Array, Equal, Less
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, substitute
 from bayes_sym.documents.analysis import RANGE, REAL
-from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.conditions import conditions
 from bayes_sym.documents.lowering import ROUNDED, SCALARS, Choices, Doubt, Meant
 from bayes_sym.documents.memory import Option, Topic, is_atom
 from bayes_sym.documents.models import Modelled
 from bayes_sym.documents.notation import SIZES
 from bayes_sym.documents.questions import Question
-from bayes_sym.documents.shapes import marks_arrays
 from bayes_sym.syntax.latex.trees import mentions
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Tree
@@ -35,6 +33,8 @@ MAX_OPTIONS = 4
 """Tried for one topic."""
 MAX_ROUNDS = 6
 """Of replacing names by what they stand for."""
+MAX_FOREIGN = 2
+"""Symbols on one side only, in a link that may be a slip."""
 RESTARTS = 6
 _INTEGRALS = (nodes.Integral, Tally)
 MERGED = Doubt("unnamed sizes are the same", 3)
@@ -93,7 +93,13 @@ class Reading:
     @cached_property
     def rank(self) -> float:
         doubts = sum(not isinstance(choice, Option) for choice in self.choices.values())
-        return len(self.foreign) + 3 * bool(self.fault) + 0.6 * doubts + 0.05 * len(self.choices)
+        remote = sum(
+            own is not self.search.options(topic)[0] or not own.rule.direct
+            for topic, own in self.replaced.items()
+        )
+        return (
+            len(self.foreign) + 3 * bool(self.fault) + 0.6 * doubts + 0.2 * remote + 0.05 * len(self.choices)
+        )
 
     @cached_property
     def merges(self) -> list[frozenset[Expr]]:
@@ -101,7 +107,12 @@ class Reading:
         symbols = self.link.symbols | self.sizes
         hidden = symbols & self.search.meaning.hidden
         letters = {
-            own for own in symbols if own.is_commutative and own.name in SIZES and own not in self.sizes
+            own
+            for own in symbols
+            if own.is_commutative
+            and own.name.partition("_")[0] in SIZES
+            and own not in self.search.meaning.axes
+            and own not in self.sizes
         }
         if not hidden and not (letters and self.sizes):
             return []
@@ -253,11 +264,9 @@ class Search:
         return [reading, *self.closure(reading, everywhere=True)][-1]
 
     def variations(self, reading: Reading) -> Iterator[Reading]:
-        """Each doubt read otherwise. Shapes that do not fit were misjudged, unless the author marks them."""
-        is_misjudged = isinstance(reading.fault, Misfit) and not any(map(marks_arrays, reading.trees))
-        fixed = (REAL,) if is_misjudged else (REAL, SCALARS)
+        """Each doubt read otherwise."""
         for doubt in (*self.doubts, *reading.met):
-            if isinstance(doubt, Doubt) and doubt not in reading.choices and doubt not in fixed:
+            if isinstance(doubt, Doubt) and doubt not in reading.choices and doubt not in (REAL, SCALARS):
                 most = len(reading.merges) + 1 if doubt == MERGED else doubt.count
                 yield from (reading.with_({doubt: choice}) for choice in range(1, most))
 
@@ -278,10 +287,16 @@ class Search:
             if not self._queue:
                 break
             reading = heapq.heappop(self._queue)[-1]
+            if (
+                self.tried
+                and self.question.opening
+                and len(reading.foreign) > MAX_FOREIGN + (not self.tried[1:])
+            ):
+                break
             self.tried.append(reading)
             if reading.test and reading.test.holds:
                 return reading
-            for successor in self._successors(reading) if len(self._readings) < 8 * tries else ():
+            for successor in self._successors(reading) if len(self._readings) < 5 * tries else ():
                 self._push(successor)
         return None
 

@@ -36,7 +36,7 @@ def is_filled(tree: Tree) -> bool:
     return letter(tree) in ("0", "1")
 
 
-def marks_arrays(tree: Tree) -> bool:
+def _marks_arrays(tree: Tree) -> bool:
     return any(
         is_call(part, "transpose", "tr", "det", "norm") or ":bf" in root(part) or letter(part) == "Sigma"
         for part in tree.walk()
@@ -53,7 +53,7 @@ class Kinds:
             if statement:
                 self._declaration(statement, before)
         groups = [trees for statement in statements for trees in _equal_sides(statement)]
-        self._has_arrays = bool(self.found) or any(marks_arrays(tree) for trees in groups for tree in trees)
+        self._has_arrays = bool(self.found) or any(_marks_arrays(tree) for trees in groups for tree in trees)
         for _ in range(_PASSES * self._has_arrays):
             known = dict(self.found)
             for trees in groups:
@@ -270,7 +270,10 @@ class Shapes(Kinds):
         (rows, columns), key = map(self.group, self.size(tree)), self.key(tree)
         if rows != columns or _is_cross(tree):
             return False
-        return key not in self._transposed or key in self._covariances or letter(tree) in _COVARIANCES
+        is_said = (
+            key in self._covariances or letter(tree) in _COVARIANCES or "symmetric" in self.notation.speaks_of
+        )
+        return is_said or key not in self._transposed
 
     def _unify(self, first: Sequence[Hashable], second: Sequence[Hashable]) -> None:
         for pair in zip(first, second, strict=False):

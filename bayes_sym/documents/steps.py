@@ -7,7 +7,8 @@ them equal.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,24 +16,29 @@ from sympy import Expr
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import free, size, walk
+from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.lowering import ROUNDED
 from bayes_sym.documents.meaning import GUESSED
 from bayes_sym.documents.memory import is_atom, is_numeric
+from bayes_sym.documents.notation import letter
 from bayes_sym.documents.readings import Reading, Search
 from bayes_sym.documents.shapes import SCALAR
-from bayes_sym.syntax.latex.trees import Big
+from bayes_sym.documents.statements import Statement
+from bayes_sym.syntax.latex.trees import Big, is_call, is_operation
 from bayes_sym.syntax.source import either
 from bayes_sym.syntax.tree import Tree
 from bayes_sym.verify.claim import Finding
+from bayes_sym.verify.decimals import cut_off, last_digit, to_digit
 from bayes_sym.verify.proof import evaluated, proves
-from bayes_sym.verify.repairs import Repair, mend
+from bayes_sym.verify.repairs import Edit, Repair, mend, transpositions
 from bayes_sym.verify.trial import DIGITS, FAILURES, evidence, spell
 from bayes_sym.verify.worlds import Joint, OutOfTime, Slope
 
 QUICK, THOROUGH = 12, 60
 """Readings that are tried on a link, and further ones before it is refuted."""
 POINTS, POINTS_BY_QUADRATURE = 5, 2
-MAX_PROVED = 400
+SECONDS_FOR_PROOF = 1.0
+MAX_PROVED = 150
 """The size up to which a proof is looked for."""
 LONG = 30
 """Formulas of this size are not nearly the same by chance."""
@@ -46,15 +52,22 @@ class Suspicion(NamedTuple):
 
 
 @dataclass
+class Context:
+    """What the links so far have shown."""
+
+    constraints: list[tuple[int, frozenset[Expr]]] = field(default_factory=list)
+    """The line and the symbols of each condition that the section imposes."""
+    faulted: set[Statement] = field(default_factory=set)
+    """The chains that hold a slip."""
+
+
+@dataclass
 class Step:
     search: Search
-    constraints: list[tuple[int, frozenset[Expr]]]
-    """The line and the symbols of each condition that the section imposes."""
+    context: Context = field(default_factory=Context)
     approximate: bool = False
     firm: bool = False
     """Whether it must hold whatever the prose says, as an equation does after an arrow."""
-    follows_slip: bool = False
-    """Whether the link before was refuted, which makes the left side the likelier to be wrong."""
 
     def finding(self) -> Finding:
         return self.confirmed(QUICK) or self.refuted() or self.doubt()
@@ -76,7 +89,11 @@ class Step:
                             "unchecked", "it holds only if the decimals in it are themselves rounded"
                         )
                     return Finding("agrees", "right to the last digit" + self._sources(reading))
-        for reading in search.worked_out(2 if tries <= QUICK else 8):
+        # Quadrature is slow, and a first link with symbols on one side only is most often a definition.
+        is_defining = search.question.opening and all(own.foreign for own in self._closest()[:1])
+        for reading in search.worked_out(
+            8 if tries > QUICK else 0 if is_defining else 2 - search.question.opening
+        ):
             if reading.test and reading.test.holds and (finding := self._confirm(reading)):
                 return finding
         return None
@@ -89,7 +106,7 @@ class Step:
 
     def _confirm(self, reading: Reading) -> Finding | None:
         link = reading.link
-        if size(link.left) + size(link.right) <= MAX_PROVED and proves(link, reading.facts):
+        if link.size <= MAX_PROVED and proves(link, reading.facts, SECONDS_FOR_PROOF):
             return Finding("proved", "by exact algebra" + self._sources(reading))
         if not self._holds_throughout(reading):
             return None
@@ -133,9 +150,32 @@ class Step:
         right_value = spell(test.values[0]) if is_constant and witnessed.link.sign == "=" else None
         advice = repair.advice if repair else None
         if right_value and is_numeric(reading.trees[1]) and size(reading.link.right) < 8:
-            advice = f"write {right_value} for the right side"
+            unit = last_digit(reading.trees[1])
+            if unit and cut_off(test.values[0], test.values[1], unit):
+                return Finding("unchecked", "the decimal is cut off, not rounded")
+            advice = f"write {to_digit(test.values[0], unit) if unit else right_value} for the right side"
         reason = FAILURES.get(witnessed.link.sign, "the inequality is false") + self._sources(reading)
         return Finding("refuted", reason, witness, values, right_value, advice)
+
+    def misfitted(self) -> Finding | None:
+        """A side whose shapes do not fit is a slip, if one transpose makes it equal to the other."""
+        search, plain = self.search, self.search.plain
+        sides = [
+            place
+            for place, side in enumerate(plain.sides)
+            if any(isinstance(key, Misfit) for key in side.met)
+        ]
+        if len(sides) != 1 or plain.link.has(Slope) or search.question.statement.cut:
+            return None
+        for repair in transpositions(plain.trees[sides[0]], sides[0], self._is_matrix):
+            edited = search.edited(plain, repair.side, repair.tree)
+            if edited.test and edited.test.holds and self._holds_throughout(edited):
+                assert plain.fault is not None
+                return Finding("refuted", plain.fault.message, repair=repair.advice)
+        return None
+
+    def _is_matrix(self, tree: Tree) -> bool:
+        return self.search.meaning.shapes.of(tree) != SCALAR
 
     def _witnessed(self, reading: Reading) -> Reading | None:
         """A weighted sum is no witness against an integral that has a value of its own."""
@@ -149,22 +189,40 @@ class Step:
         if not closest or len(closest[0].foreign) > 2:
             return None
         best = closest[0]
-        if self._is_imposed(best) or GUESSED in best.met:
+        if self._is_imposed(best) or GUESSED in best.met or self._carries_slip(best):
             return None
         if not (best.link.symbols or best.is_open) and self._witnessed(best):
             return Suspicion(best, None) if self._trusts_values(best) else None
         if self.approximate:
             return None
-        fullest, real = self.search.fullest(best), next((own for own in closest if own.is_real), best)
+        fullest = self.search.fullest(best)
+        real = next((own for own in closest if own.is_real), best)
+        candidates = [own for own in dict.fromkeys((best, fullest, real)) if own.test and not own.test.holds]
+        candidates = list(filter(self._is_comparable, candidates))
+        # What mends a link still does with its names written out, so one search serves both.
+        searched = [
+            own for own in candidates if own is not best or own is fullest or fullest not in candidates
+        ]
         stand_in = False
-        for reading in dict.fromkeys((best, fullest, real)):
-            if reading.test and not reading.test.holds and self._is_comparable(reading):
-                repair = self._repair(reading)
-                if repair and repair.edit.telling and self._is_telling(reading, repair):
-                    return Suspicion(reading, repair)
-                stand_in |= repair is not None
+        for reading in searched:
+            if repair := self._repair(reading):
+                stand_in = True
+                simplest = (
+                    best
+                    if best in candidates and self._is_mended(best, repair.side, repair.tree)
+                    else reading
+                )
+                # A name cannot have been changed in the prose if the formulas account for all of them.
+                is_telling = repair.edit.telling or (repair.edit.renames and not fullest.foreign)
+                if is_telling and self._is_telling(simplest, repair):
+                    return Suspicion(simplest, repair)
         closed = [own for own in (best, fullest) if own.test and not own.foreign and self._is_plain(own)]
         return Suspicion(closed[0], None) if closed and (self._is_known(closed[0]) or not stand_in) else None
+
+    def _carries_slip(self, reading: Reading) -> bool:
+        return any(own.rule.statement in self.context.faulted for own in reading.used) and not self._is_known(
+            reading
+        )
 
     def _is_known(self, reading: Reading) -> bool:
         """Whether a model, or the equation before it, says what it must be."""
@@ -176,7 +234,9 @@ class Step:
         if self._is_known(reading):
             return False
         if any(
-            symbols <= link.symbols for line, symbols in self.constraints if line != question.statement.line
+            symbols <= link.symbols
+            for line, symbols in self.context.constraints
+            if line != question.statement.line
         ):
             return True
         return bool(link.symbols or reading.is_open) and any(map(is_numeric, reading.trees))
@@ -214,19 +274,15 @@ class Step:
             return not reading.foreign and not reading.link.left.is_Symbol
         return len(reading.link.symbols) > 1 or len(here.signs) > 1 or reading.is_open or reading.integrates
 
+    def _is_mended(self, reading: Reading, side: int, tree: Tree) -> bool:
+        edited, (trial, test) = self.search.edited(reading, side, tree), reading.tried
+        if test is None or edited.fault or not edited.link.symbols <= reading.link.symbols:
+            return False
+        tests = chain([test], trial.tests(1 if trial.is_slow else 2, first=1))
+        return all(trial.mended(edited.link, own) for own in tests)
+
     def _repair(self, reading: Reading) -> Repair | None:
-        search, (trial, test) = self.search, reading.tried
-        assert test is not None
-
-        def holds(side: int, tree: Tree) -> bool:
-            edited = search.edited(reading, side, tree)
-            if edited.fault or not edited.link.symbols <= reading.link.symbols:
-                return False
-            tests = chain([test], trial.tests(1 if trial.is_slow else 2, first=1))
-            return all(trial.mended(edited.link, own) for own in tests)
-
-        def is_matrix(tree: Tree) -> bool:
-            return search.meaning.shapes.of(tree) != SCALAR
+        search, trial = self.search, reading.tried[0]
 
         def is_fixed(tree: Tree) -> bool:
             return trial.is_slow and isinstance(tree, Big)
@@ -235,7 +291,7 @@ class Step:
             (1,)
             if search.question.opening and is_atom(reading.trees[0])
             else (0, 1)
-            if self.follows_slip
+            if search.question.statement in self.context.faulted
             else (1, 0)
         )
         left = next(
@@ -243,7 +299,7 @@ class Step:
         )
         trees = (left, reading.trees[1]) if left and sides == (1,) else reading.trees
         try:
-            return mend(trees, sides, holds, is_matrix, is_fixed)
+            return mend(trees, sides, partial(self._is_mended, reading), self._is_matrix, is_fixed)
         except OutOfTime:
             if not self._is_known(reading):
                 raise
@@ -254,6 +310,8 @@ class Step:
         """Sides that are the same but for one edit may well be two different things, set equal."""
         if self._is_known(reading):
             return True
+        if self._is_excused(repair.edit):
+            return False
         question, link = self.search.question, self.search.edited(reading, repair.side, repair.tree).link
         if reading.link.has(Joint) and (self.search.meaning.notation.independent or question.opening):
             if self._needs_independence(reading) and (
@@ -263,6 +321,19 @@ class Step:
         if not (question.opening or reading.is_open) or size(link.right) >= LONG:
             return True
         return evaluated(link.left) != evaluated(link.right) or _is_law(reading)
+
+    def _is_excused(self, edit: Edit) -> bool:
+        """A power or a transpose makes no difference to some matrices, nor a power to 0 and 1."""
+        speaks_of = self.search.meaning.notation.speaks_of
+        old, new = (own.operands[0] if is_operation(own, "^") else own for own in (edit.old, edit.new))
+        if self._is_matrix(edit.old) and "special matrices" in speaks_of:
+            return (
+                old == new
+                or is_call(edit.old, "transpose")
+                or is_call(edit.new, "transpose")
+                or "swap" in edit.words
+            )
+        return old == new and "binary" in speaks_of and letter(old) in "xyzXYZtI"
 
     def _is_plain(self, reading: Reading) -> bool:
         """Whether it is a step of plain algebra, in symbols that hide no condition."""

@@ -204,7 +204,7 @@ class _Judgement:
         if (
             link.sign == "!="
             and link.symbols
-            and not proves(replace(link, sign="="), Facts(trial.domain.conditions))
+            and not proves(replace(link, sign="="), Facts(trial.domain.conditions), SECONDS)
         ):
             return Finding("unchecked", "the two sides are equal at some values")
         calculated = (query for query in self.queries.answers if not isinstance(query, Query))
@@ -261,7 +261,7 @@ def _is_proved(link: Link, facts: Facts) -> bool:
     if link.sign in ("<", "<=", "!="):
         return bool(facts.decide(link.condition))
     if not any(isinstance(side, (Points, Tuple)) for side in (link.left, link.right)):
-        return proves(link, facts)
+        return proves(link, facts, SECONDS)
     ours, theirs = (
         side.args if isinstance(side, (Points, Tuple)) else (side,) for side in (link.left, link.right)
     )

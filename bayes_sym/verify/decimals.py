@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from fractions import Fraction
 
+from flint import fmpq
 from sympy import Expr, S
 
+from bayes_sym.numeric.balls import to_ball
+from bayes_sym.numeric.values import Value
 from bayes_sym.syntax.latex.trees import is_operation
 from bayes_sym.syntax.tree import Number, Operation, Tree
 from bayes_sym.verify.worlds import Rounded
@@ -27,6 +31,19 @@ def last_digit(tree: Tree, whole: int = 0) -> Fraction:
                     places.value * (1 if places is power else -1)
                 )
     return Fraction(0)
+
+
+def to_digit(value: Value, unit: Fraction) -> str:
+    """Rounded to a multiple of a power of ten."""
+    count = (to_ball(value) / fmpq(*unit.as_integer_ratio()) + fmpq(1, 2)).mid().floor().unique_fmpz()
+    exponent = len(str(unit.numerator)) - len(str(unit.denominator))
+    return format(Decimal(f"{count}e{exponent}"), "f" if abs(exponent) < 8 else "e")
+
+
+def cut_off(value: Value, decimal: Value, unit: Fraction) -> bool:
+    """Whether a decimal is the value's first digits."""
+    gap = abs(to_ball(value)) - abs(to_ball(decimal))
+    return bool(to_ball(value) * decimal >= 0 and 0 < gap < fmpq(*unit.as_integer_ratio()))
 
 
 def rounded(value: Expr, unit: Fraction) -> Expr:

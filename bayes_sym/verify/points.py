@@ -5,9 +5,10 @@ A symbol's value follows from its name and the seed, so claims that share symbol
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Set
+from collections.abc import Hashable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
+from hashlib import blake2b
 from math import prod
 from random import Random
 from typing import Any, NamedTuple
@@ -94,7 +95,8 @@ class Sampler:
     ) -> bool:
         is_given, tests = symbol in values, self.tests[symbol]
         # A restart begins elsewhere, since a later symbol may need this one to be small or large.
-        first = Random(f"{symbol.name} {seed} {restart}").randrange(_PLACES) if restart % 2 else 0
+        places = _PLACES - 1 if restart % 2 else 2 if seed > 1 and symbol not in self.whole else 1
+        first = int(chance(symbol.name, seed, restart).p) % places if places > 1 else 0
         for attempt in range(first, first + (1 if is_given else _TRIES)):
             try:
                 if not is_given:
@@ -161,6 +163,13 @@ class Sampler:
             part for part in parts if (part.is_Atom or part.is_Add or part.is_Mul) and free(part) <= known
         )
         return [value for value in map(evaluate, sides) if type(value) is fmpq]
+
+
+@lru_cache(1 << 14)
+def chance(*key: Hashable) -> fmpq:
+    """A number between 0.1 and 0.9 that depends on the key alone."""
+    digest = blake2b(repr(key).encode(), digest_size=4).digest()
+    return fmpq(10_100 + int.from_bytes(digest) % 80_000, 100_003)
 
 
 class _Source(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Dummy, Expr, Function, S
+from sympy import Add, Dummy, Expr, Function, S
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.calculus import derivative
@@ -11,9 +11,13 @@ from bayes_sym.algebra.identity import is_zero
 from bayes_sym.algebra.nodes import Array, Cases
 from bayes_sym.algebra.rational import TooLarge, vanishes
 from bayes_sym.algebra.solving import Unsolved
-from bayes_sym.algebra.traversal import free, rewrite, substitute, unfold
+from bayes_sym.algebra.traversal import contains, free, rewrite, substitute, unfold
+from bayes_sym.numeric.budget import within
 from bayes_sym.verify.link import Link
 from bayes_sym.verify.worlds import Approach, Blocks, Ones, Rounded, Slope, Solution, Surd, Tally, Total
+
+_QUICK = 150
+"""The size of a link whose algebra takes no time to speak of."""
 
 
 def evaluated(expr: Expr) -> Expr:
@@ -25,7 +29,14 @@ def evaluated(expr: Expr) -> Expr:
     return rewrite(expr, rule)
 
 
-def proves(link: Link, facts: Facts) -> bool:
+def proves(link: Link, facts: Facts, seconds: float) -> bool:
+    """Algebra that may run long is done where it can be stopped."""
+    inverted = (own.args[0] for own in link.parts((nodes.Inverse, nodes.Det)))
+    is_risky = link.size > _QUICK or any(contains(own, Add) for own in inverted)
+    return bool(within(seconds, _proves, link, facts)) if is_risky else _proves(link, facts)
+
+
+def _proves(link: Link, facts: Facts) -> bool:
     if link.sign not in ("=", "propto", "const") or link.has(
         (Approach, Blocks, Ones, Rounded, Solution, Surd, Tally, Total)
     ):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from bayes_sym.syntax.latex.trees import Apply, Big, is_operation, mapped, number, operation, root
+from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, mapped, number, operation, root
 from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Relation, Tree
 from bayes_sym.verify.claim import written
 
@@ -23,6 +23,7 @@ class Edit(NamedTuple):
     """With `{}` for the old part."""
     telling: bool = True
     """False if the edit might only stand in for something that the prose says, such as that a factor is 1."""
+    renames: bool = False
 
 
 class Repair(NamedTuple):
@@ -63,6 +64,13 @@ def mend(
     return stand_in
 
 
+def transpositions(tree: Tree, side: int, is_matrix: Asks) -> Iterator[Repair]:
+    """Each transpose dropped, and each vector or matrix transposed."""
+    for part, parent in _parts(tree, lambda _: False):
+        for edit in _transposes(part, parent, is_matrix):
+            yield Repair(side, _replaced(tree, edit, False), edit, False)
+
+
 def _repairs(trees: Sequence[Tree], side: int, is_matrix: Asks, is_fixed: Asks) -> Iterator[Repair]:
     tree, other = trees[side], trees[1 - side]
     shared = {part for part in other.walk() if not _is_small(part)}
@@ -70,7 +78,7 @@ def _repairs(trees: Sequence[Tree], side: int, is_matrix: Asks, is_fixed: Asks) 
     counts = Counter(part for part, _ in parts if _is_small(part))
     edits = (
         edit
-        for kind in (_signs, _factors, _exponents, _brackets, _matrices)
+        for kind in (_transposes, _signs, _factors, _exponents, _brackets, _matrices)
         for part, parent in parts
         for edit in kind(part, parent, is_matrix)
     )
@@ -86,7 +94,12 @@ def _parts(tree: Tree, is_closed: Asks, parent: Tree | None = None) -> Iterator[
     """Each part with the one that holds it. Subscripts, signs and the names of functions are not parts."""
     yield tree, parent
     if not isinstance(tree, Index) and not is_closed(tree):
-        fixed = (getattr(tree, "head", None), getattr(tree, "variable", None), *getattr(tree, "signs", ()))
+        fixed = (
+            getattr(tree, "head", None),
+            getattr(tree, "variable", None),
+            *getattr(tree, "signs", ()),
+            *getattr(tree, "loops", ()),
+        )
         for child in tree.children():
             if not any(child is own for own in fixed):
                 yield from _parts(child, is_closed, tree)
@@ -146,10 +159,11 @@ def _signs(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
 def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     if isinstance(part, Number) and part.value.denominator == 1:
         for value in sorted(
-            {part.value + 1, part.value - 1, 2 * part.value} - {0, int(_is_exponent(part, parent))}
+            {part.value + 1, part.value - 1, 2 * part.value, part.value // 2}
+            - {0, int(_is_exponent(part, parent))}
         ):
-            yield Edit(part, Number(part.span, value), f"write {value} for {{}}")
-    if _is_term(part, parent):
+            yield Edit(part, number(value, part), f"write {value} for {{}}")
+    if _is_term(part, parent) and not (isinstance(part, Number) and part.value.denominator == 1):
         yield Edit(part, operation("*", number(2, part), part), "multiply {} by 2")
         yield Edit(part, operation("*", number(0.5, part), part), "divide {} by 2")
 
@@ -173,6 +187,11 @@ def _exponents(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
         yield Edit(part, _operands(part)[0], "multiply by {} where it divides")
         if len(_operands(parent)) == 2 and parent is not None:
             yield Edit(parent, operation("inv", parent), "turn {} upside down")
+            above, below = _operands(parent)[0], _operands(part)[0]
+            for own in _operands(above) if is_operation(above, "*") else ():
+                swapped = (below if other is own else other for other in _operands(above))
+                words = f"in {{}}, swap {_short(own)} and {_short(below)}"
+                yield Edit(parent, operation("*", *swapped, operation("inv", own)), words)
     elif is_operation(parent, "*") and not isinstance(part, Number):
         yield Edit(part, operation("inv", part), "divide by {} where it multiplies")
 
@@ -208,13 +227,19 @@ def _brackets(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
         yield Edit(part, number(0, part), "drop the term {}", telling=False)
 
 
-def _matrices(part: Tree, parent: Tree | None, is_matrix: Callable[[Tree], bool]) -> Iterator[Edit]:
+def _transposes(part: Tree, parent: Tree | None, is_matrix: Asks) -> Iterator[Edit]:
+    if is_call(part, "transpose") and is_matrix(part):
+        yield Edit(part, part.arguments[0], "drop the transpose in {}")
+    elif (
+        (_is_symbol(part) or is_operation(part, "+")) and not is_call(parent, "transpose") and is_matrix(part)
+    ):
+        yield Edit(part, Call(part.span, "transpose", (part,)), "transpose {}")
+
+
+def _matrices(part: Tree, parent: Tree | None, is_matrix: Asks) -> Iterator[Edit]:
     if not is_matrix(part):
         return
-    if isinstance(part, Call) and part.function == "transpose":
-        yield Edit(part, part.arguments[0], "drop the transpose in {}")
-    elif _is_symbol(part):
-        yield Edit(part, Call(part.span, "transpose", (part,)), "transpose {}")
+    if _is_symbol(part):
         yield Edit(part, operation("^", part, number(-1, part)), "invert {}")
     factors = _operands(parent) if is_operation(parent, "*") else ()
     for place, factor in enumerate(factors[:-1]):
@@ -233,10 +258,10 @@ def _symbols(parts: list[tuple[Tree, Tree | None]], tree: Tree, other: Tree) -> 
         if _is_symbol(part):
             stays = ours[part] > 1 or part in theirs
             siblings = parent.arguments + parent.given if isinstance(parent, Apply) else (part,)
-            for new in known:
-                if new not in siblings:
-                    is_kin = new in ours and isinstance(part, Index) and root(new) == root(part)
-                    yield Edit(part, new, f"write {_short(new)} for {{}}", stays or is_kin)
+            others = (new for new in known if new not in siblings)
+            yield from (
+                Edit(part, new, f"write {_short(new)} for {{}}", stays, renames=True) for new in others
+            )
         if isinstance(part, Apply) and len(part.arguments) == 1 == len(part.given):
             yield Edit(
                 part,

@@ -150,6 +150,9 @@ class Trial:
         except BayesSymError as error:
             self.obstacle = error.message
             return None
+        except ValueError:  # from flint
+            self.obstacle = "the sizes of its matrices do not fit"
+            return None
         return None if holds is None else Test(holds, values, evaluators)
 
     def _equal(self, left: Value, right: Value) -> bool | None:

@@ -9,8 +9,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import lru_cache
-from hashlib import blake2b
+from functools import cache, lru_cache
 from math import prod
 from typing import Any
 
@@ -20,10 +19,12 @@ from sympy import Add, Expr, S, Tuple
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Applied, Binder, Label, Node, Shape, shape
 from bayes_sym.algebra.traversal import contains, walk
+from bayes_sym.families.family import DIMENSION, Distribution, Family
 from bayes_sym.numeric.arithmetic import INFINITY, MATRICES, ONE, ZERO, Undefined, dimensions, is_infinite
 from bayes_sym.numeric.balls import Balls, to_ball
 from bayes_sym.numeric.evaluator import Cell, Evaluator, Scope, Thunk
 from bayes_sym.numeric.values import Listing, Value, Values
+from bayes_sym.verify.points import chance
 
 _COMPONENTS = 3
 _NODES = 3
@@ -157,17 +158,9 @@ class World:
     """All variables are independent, and the values of a finite one are equally likely."""
 
 
-@lru_cache(1 << 14)
-def _chance(*key: Any) -> fmpq:
-    """A number between 0 and 1 that depends on the key alone."""
-    return fmpq(
-        100 + int.from_bytes(blake2b(repr(key).encode(), digest_size=4).digest()) % 80_000, 100_003
-    ) + fmpq(1, 10)
-
-
 @lru_cache(1 << 12)
 def _weights(seed: int, key: Hashable, count: int) -> list[fmpq]:
-    return [_chance(seed, key, position) for position in range(count + 1)]
+    return [chance(seed, key, position) for position in range(count + 1)]
 
 
 @lru_cache(1 << 8)
@@ -175,9 +168,15 @@ def _grid(seed: int, height: int, width: int) -> list[Value]:
     """Matrices to sum over. The square ones are positive definite."""
     cells = [sorted((i, j)) if height == width else [i, j] for i in range(height) for j in range(width)]
     return [
-        fmpq_mat(height, width, [_chance(seed, node, i, j) + height * (i == j < width > 1) for i, j in cells])
+        fmpq_mat(height, width, [chance(seed, node, i, j) + height * (i == j < width > 1) for i, j in cells])
         for node in range(_NODES)
     ]
+
+
+@cache
+def _template(family: Family, keywords: tuple[str, ...]) -> tuple[list[Expr], Expr]:
+    arguments = {name: family.keywords[name] for name in keywords}
+    return [DIMENSION, family.point, *arguments.values()], family(family.point, arguments).definition
 
 
 class WorldEvaluator(Evaluator):
@@ -206,6 +205,8 @@ class WorldEvaluator(Evaluator):
         match expr:
             case Joint():
                 return self._joint(expr, scope)
+            case Distribution() if self.world.generic:
+                return self._density(expr, scope)
             case Ones():
                 zeros = self._part(nodes.Zeros(*expr.args), scope)
                 return lambda: fmpq_mat([[entry + 1 for entry in row] for row in zeros().tolist()])
@@ -247,9 +248,21 @@ class WorldEvaluator(Evaluator):
 
         return at
 
+    def _density(self, expr: Distribution, scope: Scope) -> Thunk:
+        """The family's own formula is compiled, since building one with these arguments in it takes far longer."""
+        symbols, formula = _template(expr.family, tuple(expr.arguments))
+        density, arguments = self.function(formula, symbols), self._part(Tuple(*expr.args[2:]), scope)
+
+        def at() -> Value:
+            values = arguments()
+            size = next((dimensions(own)[0] for own in values if isinstance(own, MATRICES)), 1)
+            return density(fmpq(size), *values)
+
+        return at
+
     def _smooth(self, key: Any, arguments: Value) -> Value:
         """A function with values between 0 and 1, and no property that a formula could lean on."""
-        entries = [_chance(own.name) if isinstance(own, Label) else own for own in self._flat(arguments)]
+        entries = [chance(own.name) if isinstance(own, Label) else own for own in self._flat(arguments)]
         place, *weights = _weights(self.seed, key, len(entries))
         for weight, entry in zip(weights, entries, strict=True):
             place += weight * (entry if type(entry) is fmpq else to_ball(entry))
@@ -265,7 +278,7 @@ class WorldEvaluator(Evaluator):
         """The values over which a variable is summed."""
         if isinstance(like, MATRICES):
             return _grid(self.seed, *dimensions(like))
-        return [_chance(self.seed, node) for node in range(_NODES)]
+        return [chance(self.seed, node) for node in range(_NODES)]
 
     def _weighted(self, expr: Binder, scope: Scope) -> Thunk:
         arithmetic, body = self.arithmetic, self._body(expr, scope)
@@ -286,13 +299,13 @@ class WorldEvaluator(Evaluator):
         def total() -> Value:
             first, last = low(), high()
             if is_infinite(first) and is_infinite(last):
-                places, weight = points, _chance(self.seed, "line") * arithmetic.compare(last, first)
+                places, weight = points, chance(self.seed, "line") * arithmetic.compare(last, first)
             elif is_infinite(first) or is_infinite(last):
                 end, side = (
                     (first, arithmetic.sign(last)) if is_infinite(last) else (last, arithmetic.sign(first))
                 )
                 places = [arithmetic.add([end, point * side]) for point in points]
-                weight = _chance(self.seed, "ray") * arithmetic.compare(last, first)
+                weight = chance(self.seed, "ray") * arithmetic.compare(last, first)
             else:
                 places, weight = [first + point * (last - first) for point in points], (last - first) / _NODES
             return arithmetic.multiply([weight, arithmetic.add([body(place) for place in places])])
@@ -318,9 +331,7 @@ class WorldEvaluator(Evaluator):
 
     def _joint(self, expr: Joint, scope: Scope) -> Thunk:
         outcomes, measure = [self._part(outcome, scope) for outcome in expr.subjects], expr.name
-        weights = [
-            _chance(self.seed, measure, k) for k in range(1 if self.world.independent else _COMPONENTS)
-        ]
+        weights = [chance(self.seed, measure, k) for k in range(1 if self.world.independent else _COMPONENTS)]
         whole = sum(weights)
 
         def mass() -> Value:
@@ -347,7 +358,7 @@ class WorldEvaluator(Evaluator):
         if (known := self._masses.get((name, id(value)))) is None:
             if name not in self._totals:
                 others = [fmpq(k + 1) for k in range(int(count))] or self._nodes(value)
-                weight = ONE if count else _chance(self.seed, "line")
+                weight = ONE if count else chance(self.seed, "line")
                 self._totals[name] = [
                     ONE if count == 1 else weight * sum(self._smooth((*name[:2], k), own) for own in others)
                     for k in range(components)

@@ -31,6 +31,7 @@ _STARTS |= {"\\nabla", "\\dots", "\\neg"}
 _MATRICES = {
     f"\\begin:{name}" for name in ("matrix", "pmatrix", "bmatrix", "vmatrix", "smallmatrix", "array")
 }
+_CASES = {"\\begin:cases", "\\begin:dcases"}
 _ROUNDING = {"\\lfloor": "floor", "\\lceil": "ceiling"}
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?%?|\d*\.?\d+%?")
 _ALWAYS_FUNCTIONS = {"Gamma", "E:bb", "P:bb", "V:bb", "N:cal", "1:bb", "I:bb", "E:bf", "L:cal", "O:cal"}
@@ -102,7 +103,7 @@ class Atoms(Cursor):
             return text not in self.bars[-1:] and text in self.texts[self.place + 1 :]
         if self.kind() in ("letter", "word"):
             return not self.at_differential()
-        return text in _STARTS or text.isdigit() or text in _MATRICES
+        return text in _STARTS or text.isdigit() or text in _MATRICES | _CASES
 
     def at_differential(self) -> bool:
         follows = (
@@ -354,6 +355,8 @@ class Atoms(Cursor):
             return Operation(span, "^", (body, self.quotient(Number(span, Fraction(1)), degree, span)))
         if text in _MATRICES:
             return self._matrix(text, start)
+        if text in _CASES:
+            return self._cases(text, start)
         raise self.unknown(token)
 
     def _number(self) -> Tree:
@@ -374,7 +377,8 @@ class Atoms(Cursor):
     def _bracket(self) -> Tree:
         start, text = self.place, self.peek()
         if text == "\\{" and self.peek(1) == "\\begin:array":
-            raise BayesSymError("cannot read a definition by cases", self.tokens[start].span)
+            self.place += 2
+            return self._cases("\\begin:array", start)
         tokens = self.enclosed()
         span = self.since(start)
         if not tokens:
@@ -398,19 +402,33 @@ class Atoms(Cursor):
             raise self.unknown(self.tokens[start])
         return Call(self.since(start), "norm" if doubled or bar == "||" else "abs", (body,))
 
-    def _matrix(self, text: str, start: int) -> Tree:
+    def _table(self, text: str, start: int) -> list[list[list[Token]]]:
+        """The rows of cells up to the end of an environment."""
         end = text.replace("begin", "end")
         if end not in self.texts[self.place :]:
             raise self.unknown(self.tokens[start])
-        inside, self.place = (
-            self.tokens[self.place : self.texts.index(end, self.place)],
-            self.texts.index(end, self.place) + 1,
-        )
+        first, self.place = self.place, self.texts.index(end, self.place) + 1
+        return [split(row, "&") for row in split(self.tokens[first : self.place - 1], "\\\\") if row]
+
+    def _cases(self, text: str, start: int) -> Tree:
+        """Each value, and then its condition. Words alone, in the last row, mean `otherwise`."""
+        parts: list[Tree] = []
+        for value, *cells in self._table(text, start):
+            words = [token for cell in cells for token in cell if token.text not in ("\\quad", ".")]
+            condition = [
+                token._replace(text=",") if token.kind == "prose" and token.text == "and" else token
+                for place, token in enumerate(words)
+                if place or token.kind != "prose"
+            ]
+            tests = [own for own in split(condition, ",") if own and spell(own) not in ("otherwise", "else")]
+            parts.append(self._inner(split(value, ",")[0]).whole())
+            parts.append(Operation(self.since(start), "and", tuple(map(self._relation, tests))))
+        if not parts:
+            raise self.unknown(self.tokens[start])
+        return Call(self.since(start), "cases", tuple(parts))
+
+    def _matrix(self, text: str, start: int) -> Tree:
+        cells = [tuple(self._inner(cell).whole() for cell in row) for row in self._table(text, start)]
         span = self.since(start)
-        cells = [
-            tuple(self._inner(cell).whole() for cell in split(row, "&"))
-            for row in split(inside, "\\\\")
-            if row
-        ]
         matrix = ListOf(span, tuple(ListOf(span, row) for row in cells))
         return Call(span, "det", (matrix,)) if text.endswith("vmatrix") else matrix

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
 from bayes_sym.syntax.latex.atoms import Atoms, Vocabulary
 from bayes_sym.syntax.latex.dots import close_dots
 from bayes_sym.syntax.latex.macros import Token
-from bayes_sym.syntax.latex.trees import Big, mentions, root
+from bayes_sym.syntax.latex.trees import Big, is_call, mentions, root
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Relation, Tree
 
@@ -119,6 +120,8 @@ class Parser(Atoms):
                 return found
             negative = self.accept("-")
             factor = self.factor()
+            if not operator and _is_mixed(found[-1][0], factor) and self.choose("mixed number", 2):
+                factor = Operation(self.since(start), "+", (found.pop()[0], factor))
             if operator == "/" and self._at_run() and self.choose("slash", 2) == isinstance(factor, Number):
                 # `a/bc` is usually a/(bc), but `1/2 x` is half of x.
                 factor = self.run(factor, start + 1)
@@ -236,6 +239,8 @@ class Parser(Atoms):
             signs, (first, second, *others) = [sign.text for sign in item.signs], item.operands
             if signs in (["="], ["\\to"]) and root(first):
                 return first, second, high
+            if signs == ["\\in"] and root(first) and (ends := _consecutive(second)):
+                return first, *ends
             if signs == ["\\in"] and root(first) and (operator != "sum" or ":cal" in root(second)):
                 return first, None, None
             if signs == ["<=", "<="] and root(second):
@@ -277,6 +282,20 @@ class Parser(Atoms):
         for variable in variables:
             body = Big(self.since(start), "int", body, variable, low, high)
         return body
+
+
+def _is_mixed(whole: Tree, part: Tree) -> bool:
+    """As `1\\frac{1}{2}`."""
+    return isinstance(whole, Number) and isinstance(part, Operation) and not any(map(root, part.walk()))
+
+
+def _consecutive(tree: Tree) -> tuple[Tree, Tree] | None:
+    """The ends of `\\{0, 1\\}` or `\\{1, \\dots, n\\}`."""
+    if not (is_call(tree, "set") and isinstance(first := tree.arguments[0], Number)):
+        return None
+    listed = list(takewhile(lambda item: root(item) != "\\dots", tree.arguments))
+    fits = all(isinstance(item, Number) and item.value == first.value + k for k, item in enumerate(listed))
+    return (first, tree.arguments[-1]) if fits and first.value.denominator == 1 else None
 
 
 def _usual_index(trees: list[Tree]) -> Tree | None:

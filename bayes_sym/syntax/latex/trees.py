@@ -73,7 +73,7 @@ def operation(operator: str, *operands: Tree) -> Tree:
     return Operation(operands[0].span, operator, operands)
 
 
-def number(value: float, beside: Tree) -> Number:
+def number(value: float | Fraction, beside: Tree) -> Number:
     return Number(beside.span, Fraction(value))
 
 
