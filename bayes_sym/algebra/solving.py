@@ -71,6 +71,8 @@ def roots(expr: Expr, unknown: Expr, facts: Facts) -> list[tuple[Expr, Expr]]:
     for branch in disjuncts(solve(Equal(S.Zero, expr), unknown, facts)):
         if value := next((c for c in branch if isinstance(c, Equal) and c.args[0] == unknown), None):
             result.append((value.args[1], conjunction(*(c for c in branch if c != value))))
+        elif any(unknown in free(c) for c in branch):
+            raise Unsolved
     return result
 
 
@@ -151,9 +153,8 @@ def _solve_sum(relation: type[Expr], expr: Expr, unknown: Expr, facts: Facts) ->
                 and (times := simplify(a / b)).is_Integer
                 and (side := facts.sign(b))
             ):
-                return compared(
-                    log(function.args[0] * other.args[0] ** times, evaluate=False), -constant / b, side
-                )
+                joined = log(function.args[0] * other.args[0] ** times, evaluate=False)
+                return solve(compared(joined, -constant / b, side), unknown, facts)
             if (
                 constant == 0
                 and facts.positive(function)
