@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 
@@ -24,7 +25,7 @@ from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import compute
 from bayes_sym.queries.reading import DECISIONS, ESTIMATES, MOMENTS, QUANTILES, Query, Reading
 from bayes_sym.queries.requests import asking, conditioned
-from bayes_sym.syntax.source import located
+from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Tree
 
 _MODULES = {
@@ -145,12 +146,7 @@ class Queries:
         if isinstance(expr, Query):
             if expr not in self.answers:
                 inner = rebuild(expr, [self._inside(part) for part in expr.args])
-                try:
-                    self.answers[expr] = derive(self.graph, inner, self._names)
-                except NoDensity:
-                    if (events := rewrite(inner, _as_event)) == inner:
-                        raise
-                    self.answers[expr] = derive(self.graph, events, self._names)
+                self.answers[expr] = self._derived(inner)
             return self.answers[expr].formula
         if not contains(expr, (Applied, Integral, Sum)):
             return expr
@@ -173,6 +169,17 @@ class Queries:
             self.answers[expr] = carried_out(expr, self.graph, self.needs + self.presumes)
             return self.answers[expr].formula
         return expr
+
+    def _derived(self, query: Applied) -> Derivation:
+        try:
+            return derive(self.graph, query, self._names)
+        except NoDensity:
+            with suppress(BayesSymError):
+                if (events := rewrite(query, _as_event)) != query and (
+                    found := derive(self.graph, events, {})
+                ).formula != 0:
+                    return found
+            raise
 
     def _inside(self, part: Expr) -> Expr:
         """Queries nest, as in `Var[E[y | x]]`; the inner answer is a formula in `x`."""
