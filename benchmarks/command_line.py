@@ -1,6 +1,7 @@
 """Whole commands, against the time that Python takes to import SymPy."""
 
 import compileall
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -21,21 +22,24 @@ JOBS = {
 }
 
 
+def timed(*arguments: str, repeats: int = 7) -> float:
+    """A command that fails would look fast."""
+    whole = sys.executable, "-m", "bayes_sym", *arguments
+    if errors := subprocess.run(whole, capture_output=True, text=True).stderr:
+        raise RuntimeError(errors)
+    return command(*whole, repeats=repeats)
+
+
 def run() -> Iterable[Row]:
     compileall.compile_dir(Path(bayes_sym.__file__).parent, quiet=1)  # as installing it would
-    ours = sys.executable, "-m", "bayes_sym"
-    sympy = command(sys.executable, "-c", "import sympy")
-    yield Row("--help", command(*ours, "--help"), "import sympy", sympy)
+    sympy = command(sys.executable, "-c", "import sympy", repeats=7)
+    yield Row("--help", timed("--help"), "import sympy", sympy)
     for job, (verb, model, *options) in JOBS.items():
-        yield Row(
-            job, command(*ours, verb, str(CATALOGUE / f"{model}.bayes"), *options), "import sympy", sympy
-        )
+        yield Row(job, timed(verb, str(CATALOGUE / f"{model}.bayes"), *options), "import sympy", sympy)
     pyplot = command(sys.executable, "-c", "import sympy, matplotlib.pyplot")
     with tempfile.TemporaryDirectory() as folder:
         for model in ("two_classes", "learning_curve"):
-            seconds = command(
-                *ours, "plot", str(CATALOGUE / f"{model}.bayes"), "-o", f"{folder}/a.png", repeats=2
-            )
+            seconds = timed("plot", str(CATALOGUE / f"{model}.bayes"), "-o", f"{folder}/a.png", repeats=2)
             yield Row(f"plot {model}", seconds, "import sympy and pyplot", pyplot)
 
 

@@ -19,6 +19,7 @@ from bayes_sym.numeric.values import read_values
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers, formats
 from bayes_sym.render.decimals import decimal
+from bayes_sym.render.editing import Editor
 from bayes_sym.render.formula import latex, text
 from bayes_sym.render.report import Options, Report
 from bayes_sym.syntax.names import normalise
@@ -85,7 +86,7 @@ class Answer:
     @within_limits()
     def steps(self) -> list[Line]:
         lines = []
-        for step in self.result.derivation.steps:
+        for step in Editor(self.result.graph).edit(self.result.derivation.steps):
             sign, command = _RELATIONS[step.relation]
             sides = [step.left, step.right]
             left, right = ("" if side is None else self._text(side) for side in sides)

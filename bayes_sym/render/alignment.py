@@ -17,7 +17,7 @@ from bayes_sym.render.formula.printer import Printer
 
 LEFT_SHARE = 0.3
 """A left side that takes more of the line has a line to itself, unless its right sides are short."""
-SHORT = 0.6
+SHORT = 0.7
 """Arithmetic and its result stand on one line, if they take less than this share of it."""
 NEAR = 0.12
 """Chains whose left sides differ by less than this share of the line are aligned with each other."""

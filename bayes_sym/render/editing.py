@@ -4,15 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from sympy import Expr, S, Tuple
+from sympy import Expr, Rational, S, Tuple
 
-from bayes_sym.algebra.nodes import Applied, Element, Inverse, Named, Over, Vector, columns
+from bayes_sym.algebra.nodes import (
+    Applied,
+    Element,
+    Explicit,
+    Inverse,
+    Label,
+    Named,
+    Over,
+    Root,
+    Vector,
+    columns,
+)
 from bayes_sym.algebra.sums import entry
 from bayes_sym.algebra.traversal import free, rewrite
-from bayes_sym.families.family import Family
 from bayes_sym.inference.steps import CONST, Phrase, Step
-from bayes_sym.render.answers import abbreviations, stem
+from bayes_sym.model.graph import Graph
+from bayes_sym.render.answers import abbreviations
+from bayes_sym.render.formula import text
+from bayes_sym.render.preamble import own_abbreviations
 
 
 def _chains(steps: Iterable[Step]) -> list[list[Step]]:
@@ -24,22 +38,58 @@ def _chains(steps: Iterable[Step]) -> list[list[Step]]:
     return found
 
 
+def _restarted(steps: Iterable[Step]) -> Iterator[Step]:
+    """A chain starts again where it leaves an abbreviation behind, so that the definition can come first."""
+    for chain in _chains(steps):
+        yield chain[0]
+        is_plain = all(step.relation == "=" and CONST not in free(step.right) for step in chain)
+        for above, step in pairwise(chain):
+            drops = is_plain and not set(abbreviations(above.right)) <= set(abbreviations(step.right))
+            yield replace(step, left=chain[0].left) if drops else step
+
+
 class Editor:
     """Remembers what the page has shown so far."""
 
-    def __init__(self, defined: Iterable[Named] = ()) -> None:
-        self._meanings = {stem(named): named for named in defined}
+    def __init__(self, graph: Graph, has_preamble: bool = False) -> None:
+        self._graph, self._model = graph, set(own_abbreviations(graph))
+        self._meanings = dict(map(_meaning, self._model if has_preamble else ()))
         self._shown: set[tuple[Expr, Expr]] = set()
-        self.families: set[Family] = set()
-        """Those whose notation the page has explained."""
+        self._roots: dict[Expr, Expr] = {}
+
+    def named(self, formula: Expr) -> Expr:
+        """A root gets a name. An abbreviation whose values were put in gives way to its number."""
+
+        def rule(part: Expr) -> Expr:
+            if isinstance(part, Root) and part is not formula and not free(part):
+                names = (f"{stem}_{len(self._roots) + 1}" for stem in (part.index.name, "root"))
+                name = next(
+                    (name for name in names if {name, name.replace("_", "")}.isdisjoint(self._graph.names)),
+                    None,
+                )
+                return self._roots.setdefault(part, Named(Label(name), part)) if name else part
+            is_worked_out = isinstance(part, Named) and isinstance(part.definition, (Rational, Explicit))
+            return part.definition if is_worked_out and not free(part) and part not in self._model else part
+
+        return rewrite(formula, rule)
 
     def edit(self, steps: Sequence[Step], others: Iterable[Expr] = ()) -> list[Step]:
-        """With a definition for each abbreviation in the steps and the other formulas that still lacks one."""
-        kept = list(self._without_repeats(_chains(steps)))
-        own = {stem(step.left) for step in steps if isinstance(step.left, Named)}
-        for named in abbreviations(*(step.right for step in kept), *others):
-            if stem(named) not in own:
-                kept += self._definition([Step(named, "=", named.definition)])
+        """Each abbreviation, those of the other formulas too, is defined after the first result that has it."""
+        own = {step.left for step in steps if isinstance(step.left, Named)}
+        steps = [step if step.left in own else replace(step, right=self.named(step.right)) for step in steps]
+        kept: list[Step] = []
+
+        def define(formulas: Iterable[Expr]) -> None:
+            for named in abbreviations(*formulas):
+                kept.extend(
+                    self._definition([Step(named, "=", named.definition)]) if named not in own else ()
+                )
+
+        for chain in _chains(self._without_repeats(_chains(_restarted(steps)))):
+            kept += self._definition(chain) if isinstance(chain[0].left, Named) else chain
+            if CONST not in free(chain[-1].right) and chain[-1].relation != "propto":
+                define(step.right for step in chain)
+        define(others)
         return kept
 
     def _without_repeats(self, chains: Sequence[list[Step]]) -> Iterator[Step]:
@@ -53,9 +103,7 @@ class Editor:
             first, last = chain[0], chain[-1]
             later = range(place + 1, len(chains)) if is_old[place] else ()
             users = [is_old[other] for other in later if rights[other].has(lefts[place])]
-            if isinstance(first.left, Named):
-                yield from self._definition(chain)
-            elif not is_old[place]:
+            if not is_old[place] or isinstance(first.left, Named):
                 yield from chain
             elif (users and all(users)) or CONST in free(last.right) or first.relation == "propto":
                 continue
@@ -65,11 +113,16 @@ class Editor:
                 yield Step(first.left, first.relation, last.right, Phrase("as above"))
 
     def _definition(self, chain: list[Step]) -> list[Step]:
-        named = chain[0].left
-        if self._meanings.get(stem(named)) == named:
+        name, meaning = _meaning(chain[0].left)
+        if self._meanings.get(name) == meaning:
             return []
-        self._meanings[stem(named)] = named
+        self._meanings[name] = meaning
         return chain if chain[1:] else [_as_defined(chain[0])]
+
+
+def _meaning(named: Named) -> tuple[str, str]:
+    """As the reader sees them: two indices that are spelt alike may be different symbols."""
+    return text(named), text(named.definition)
 
 
 def _labelled(expr: Expr | None) -> Expr:

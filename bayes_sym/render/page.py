@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from sympy import Expr
 
 from bayes_sym.algebra.logic import conjunction
-from bayes_sym.algebra.nodes import FALSE, TRUE, Applied
-from bayes_sym.algebra.traversal import free, walk
+from bayes_sym.algebra.nodes import FALSE, TRUE, Applied, Equal, Named, Root
+from bayes_sym.algebra.traversal import free, size, walk
 from bayes_sym.families.family import Distribution, Family
 from bayes_sym.inference.steps import Phrase, Step
+from bayes_sym.queries.reading import DECISIONS
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
 from bayes_sym.render.alignment import align
@@ -20,22 +21,24 @@ from bayes_sym.render.editing import Editor, is_definition
 from bayes_sym.render.formula import plain
 from bayes_sym.render.formula.notation import Notation
 from bayes_sym.render.formula.printer import Printer
-from bayes_sym.render.preamble import abbreviations, differences, family_name, preamble
+from bayes_sym.render.preamble import differences, family_name, preamble
 from bayes_sym.render.report import Report
 
 DIGITS = 4
+MAX_CELL = 30
+"""Formulas beyond this size are laid out as cases, which can break across lines, and not in a table."""
 
 
 def page(report: Report, notation: Notation) -> Iterator[tuple[Block, Printer]]:
     """Each block with the printer for its formulas."""
     capital = any(_writes_capital(result) for result in report.results)
-    editor = Editor(abbreviations(report.graph) if report.options.steps else ())
+    editor = Editor(report.graph, report.options.steps)
     densities = (variable.density for variable in report.graph.variables.values() if variable.density)
-    editor.families |= {p.family for own in densities for p in walk(own) if isinstance(p, Distribution)}
+    families = {part.family for own in densities for part in walk(own) if isinstance(part, Distribution)}
     parts = [(_opening(report), Printer(notation, report.graph, capital=capital))]
     for result in report.results:
         printer = Printer(notation, result.graph, _focus(result), capital)
-        parts.append((_section(result, report, editor), printer))
+        parts.append((_section(result, report, editor, families), printer))
     for blocks, printer in (*parts, (report.pictures, parts[0][1])):
         for block in blocks:
             placed = align(block.rows, printer) if isinstance(block, Equations) else [block]
@@ -57,7 +60,9 @@ def _remark(note: Phrase) -> Paragraph:
 
 
 def _focus(result: Result) -> set[Expr]:
-    """The variables that are not observed."""
+    """The variables that are not observed or, in a decision, the features."""
+    if isinstance(result.query, Applied) and result.query.name in DECISIONS:
+        return set(free(result.query.args[2]))
     conditions = [part.args[2] for part in walk(result.query) if isinstance(part, Applied)]
     variables = result.graph.variables
     observed = frozenset().union(*map(free, conditions))
@@ -66,52 +71,76 @@ def _focus(result: Result) -> set[Expr]:
     return variables.keys() - observed
 
 
-def _section(result: Result, report: Report, editor: Editor) -> Iterator[Block]:
+def _section(result: Result, report: Report, editor: Editor, families: set[Family]) -> Iterator[Block]:
     derivation, options = result.derivation, report.options
-    formula, table = derivation.formula, answers.outcomes(derivation.formula)
-    digits, notes = options.digits or DIGITS, list(derivation.notes)
-    steps = list(derivation.steps) if options.steps else []
+    formula, digits, notes = (
+        editor.named(derivation.formula),
+        options.digits or DIGITS,
+        list(derivation.notes),
+    )
     if options.steps:
         yield Heading(Phrase("{}", result.query))
     yield from listed("With", differences(result.graph, report.graph))
-    steps = editor.edit(steps, [formula, *derivation.needs])
-    if table:
-        steps = [step for step in steps if (step.left, step.right) != (result.query, formula)]
-        if all(step.left is not None and step.right in table.values.values() for step in steps):
-            steps = []  # they only list what the table does
-        rows = [[*values, mass, approximate(mass, digits)] for values, mass in table.values.items()]
-        yield from (Equations(steps), Table([*table.variables, result.query, None], rows))
+    steps = editor.edit(derivation.steps if options.steps else [], [formula, *derivation.needs])
+    table = answers.outcomes(formula)
+    if table and all(size(mass) <= MAX_CELL for mass in table.values.values()):
+        yield from _tabulated(steps, result.query, table, digits)
     elif formula in (TRUE, FALSE):
         stated = steps.pop().reason if steps and steps[-1].right == formula else None
         why = stated or (notes.pop(0) if notes else Phrase(""))
-        verdict = Phrase(
-            "{} is {}" + ": " * bool(why.template) + why.template + ".", result.query, formula, *why.formulas
-        )
-        yield from (Equations(steps), Paragraph(verdict))
+        template = "{} is {}" + ": " * bool(why.template) + why.template + "."
+        yield from (Equations(steps), Paragraph(Phrase(template, result.query, formula, *why.formulas)))
     else:
-        yield Equations(_concluded(steps, result, digits))
-    if not options.abridged:
-        numbers = table.values.values() if table else [formula]
-        yield from (Digits(plain(number)) for number in numbers if _is_abridged(number))
+        yield Equations(_concluded(steps, result.query, formula, digits))
+    yield from () if options.abridged else _in_full(formula, table)
     yield from listed("This holds if", [conjunction(*derivation.needs)] * bool(derivation.needs))
-    if options.steps:
-        yield from _new_family(formula, editor.families)
+    yield from _new_family(formula, families) if options.steps else ()
     yield from map(_remark, notes)
 
 
-def _concluded(steps: list[Step], result: Result, digits: int) -> list[Step]:
+def _tabulated(steps: list[Step], query: Expr, table: answers.Outcomes, digits: int) -> Iterator[Block]:
+    """Without the steps that only say what the table does."""
+    if (
+        steps
+        and answers.outcomes(steps[-1].right) == table
+        and (steps[-1].left is not None or not steps[-1].reason)
+    ):
+        steps = steps[:-1]
+    if not all(step.left is not None and step.right in table.values.values() for step in steps):
+        yield Equations(steps)
+    rows = [
+        [*values, mass, None if _is_abridged(mass) else approximate(mass, digits)]
+        for values, mass in table.values.items()
+    ]
+    yield Table([*table.variables, query, None], rows)
+
+
+def _in_full(formula: Expr, table: answers.Outcomes | None) -> Iterator[Block]:
+    """The numbers that are too long to typeset."""
+    if table is None:
+        yield from [Digits(plain(formula))] if _is_abridged(formula) else []
+        return
+    for values, mass in table.values.items():
+        if _is_abridged(mass):
+            yield Digits(f"{plain(mass)} for {plain(conjunction(*map(Equal, table.variables, values)))}")
+
+
+def _concluded(steps: list[Step], query: Expr, formula: Expr, digits: int) -> list[Step]:
     """With the query and its answer as the last step. Only definitions follow it."""
-    formula = result.derivation.formula
     reason = Phrase(family_name(formula.family)) if isinstance(formula, Distribution) else None
     kept, after = list(steps), list[Step]()
     while kept and (is_definition(kept[-1]) or _states(kept[-1], formula)):
         if is_definition(step := kept.pop()):
             after.insert(0, step)
-        else:
-            reason = step.reason
-            if step.reason:
-                break
-    return [*kept, Equation(result.query, "=", formula, reason, approximate(formula, digits)), *after]
+        elif reason := step.reason:
+            break
+    answer = Equation(query, "=", formula, reason, approximate(formula, digits))
+    return [_with_decimal(step, digits) for step in (*kept, answer, *after)]
+
+
+def _with_decimal(step: Step, digits: int) -> Step:
+    is_root = isinstance(step.right, Root) and isinstance(step.left, Named)
+    return Equation(**vars(step), decimal=approximate(step.right, digits)) if is_root else step
 
 
 def _states(step: Step, formula: Expr) -> bool:

@@ -32,7 +32,7 @@ def preamble(graph: Graph) -> list[Block]:
     for variable in graph.variables.values():
         if len(rows) <= MAX_ROWS and variable.jointly[:1] in ((), (variable.symbol,)):
             rows += _densities(graph, variable)
-    rows += (Step(named, "=", named.definition) for named in abbreviations(graph))
+    rows += (Step(named, "=", named.definition) for named in own_abbreviations(graph))
     unspecified = [v.density for v in graph.variables.values() if isinstance(v.density, Applied)]
     summary = Paragraph(Phrase(f"The model has {len(graph.variables):,} random variables."))
     return [
@@ -44,7 +44,7 @@ def preamble(graph: Graph) -> list[Block]:
     ]
 
 
-def abbreviations(graph: Graph) -> list[Named]:
+def own_abbreviations(graph: Graph) -> list[Named]:
     """The model's own, which its preamble defines."""
     return [meaning for meaning in graph.names.values() if isinstance(meaning, Named)]
 

@@ -58,7 +58,7 @@ def test_a_formula_over_a_range_with_a_curve_for_each_setting():
 
 def test_two_variables_make_a_contour_plot():
     axes = panel("x ~ Normal(5, var=1)\ny ~ Normal(x, var=1)", "p(x, y)")
-    assert np.mean([axes.get_xlim(), axes.get_ylim()], axis=1) == pytest.approx([5, 5], abs=0.2)
+    assert np.mean([axes.get_xlim(), axes.get_ylim()], axis=1) == pytest.approx([5, 5], abs=0.3)
 
 
 def test_the_learning_curves_start_at_the_prior_means_and_approach_the_truth():

@@ -18,14 +18,13 @@ from bayes_sym.algebra.nodes import (
     Element,
     Equal,
     Indicator,
-    Named,
     Over,
     Plus,
     Product,
     Sum,
 )
 from bayes_sym.algebra.tidy import formula
-from bayes_sym.algebra.traversal import free, size, substitute
+from bayes_sym.algebra.traversal import contains, free, size, substitute
 from bayes_sym.families.continuous import NORMAL
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.families.multivariate import MULTIVARIATE_NORMAL
@@ -42,6 +41,8 @@ from bayes_sym.inference.symbolic.plates import as_member, as_symbol
 from bayes_sym.inference.symbolic.written import times
 
 LONG = 25
+"""A formula beyond this size is printed once at most."""
+_EXACT = Phrase("condition on a linear function of a Normal variable")
 _FILLED, _PRODUCT = Phrase("put in the densities"), Phrase("the product rule")
 
 
@@ -63,31 +64,11 @@ class Work(NamedTuple):
 
 
 def explain(work: Work) -> Iterator[Step]:
-    defined = {meaning.args[0] for meaning in work.request.graph.names.values() if isinstance(meaning, Named)}
-    chain: list[Step] = []
-    for step in (*_Teller(work).steps(), None):
-        if step is None or step.left is not None:
-            yield from _with_definitions(chain, defined)
-            chain = []
-        if step is not None and not (chain and chain[-1].right == step.right):
-            chain.append(step)
-
-
-def _with_definitions(chain: list[Step], defined: set[Expr]) -> Iterator[Step]:
-    """Each abbreviation is defined once, after the chain that ends in it."""
-    yield from chain
-    if chain and (CONST in free(chain[-1].right) or chain[-1].relation == "propto"):
-        return
-
-    def visit(part: Expr) -> Iterator[Step]:
-        if isinstance(part, Named) and (name := owner(part.args[0])) not in defined:
-            defined.add(name)
-            yield from visit(part.definition)
-            yield Step(part, "=", part.definition)
-        elif not isinstance(part, Named):
-            yield from (step for argument in part.args for step in visit(argument))
-
-    yield from (definition for step in chain for definition in visit(step.right))
+    previous = None
+    for step in _Teller(work).steps():
+        if step.left is not None or step.right != previous:
+            yield step
+        previous = step.right
 
 
 def _is_short(density: Expr) -> bool:
@@ -105,12 +86,14 @@ class _Teller:
         self.places = {symbol: place for place, symbol in enumerate(work.request.graph.variables)}
         everything = [*work.conditioning, *(work.ratio.eliminations if work.ratio else ()), *work.marginals]
         self.used = {factor for elimination in everything for factor in elimination.focus.used}
+        self.used.update(work.network.factors, work.ratio.factors if work.ratio else ())
         self.results = {elimination.total.density for elimination in everything}
 
     def steps(self) -> Iterator[Step]:
         request, network, conditioning, ratio, marginals, answer = self.work
         for elimination in conditioning:
-            yield from self._update(elimination) if elimination.conditional else ()
+            if self._shows_update(elimination):
+                yield from self._update(elimination)
             if elimination.conditional is None or elimination.total in self.used:
                 yield from self._marginal(elimination)
         if not request.weight.is_commutative:
@@ -123,29 +106,34 @@ class _Teller:
         if ratio is not None:
             yield from self._quotient(factors, ratio)
         elif len(factors) > 1 and all(factor.subjects for factor in factors):
-            yield Step(request.query, "=", times(map(self.labels.of, factors)), _PRODUCT)
+            yield Step(self.labels.query, "=", times(map(self.labels.of, factors)), _PRODUCT)
             yield Step(None, "=", times(map(self._shown, factors)), _FILLED)
             if answer != Mul(*map(self._shown, factors)):
                 yield Step(None, "=", answer, Phrase("simplify"))
         elif not ends and [answer] != [e.conditional.whole for e in conditioning[-1:] if e.conditional]:
-            yield Step(request.query, "=", answer, None if self.results else Phrase("by the model"))
+            yield Step(self.labels.query, "=", answer, None if self.results else Phrase("by the model"))
+
+    def _shows_update(self, elimination: Elimination) -> bool:
+        """Not if only its total is needed. The posterior of a plate may be used member by member."""
+        is_used = elimination.conditional in self.used or bool(elimination.focus.variable.plates)
+        return is_used and elimination.conditional is not None and elimination in self.work.conditioning
 
     def _entries(self) -> Iterator[Step]:
         """The expectation of a vector or matrix is worked out through a scalar that the reader need not see."""
-        request, _, _, ratio, marginals, answer = self.work
+        marginals, answer = self.work.marginals, self.work.answer
         for elimination in marginals:
             yield from self._marginal(elimination) if elimination.total.weight == 1 else ()
         weighted = [elimination for elimination in marginals if elimination.total.weight != 1]
         variables = [elimination.focus.variable.member for elimination in weighted]
         reason = Phrase("integrate over " + ", ".join(["{}"] * len(variables)), *variables)
-        yield Step(request.query, "=", answer, reason if weighted else None)
+        yield Step(self.labels.query, "=", answer, reason if weighted else None)
 
     def _quotient(self, factors: Sequence[Factor], ratio: Ratio) -> Iterator[Step]:
         left = list(ratio.factors)
         for elimination in ratio.eliminations:
             left = [*(factor for factor in left if factor not in elimination.focus.used), elimination.total]
         evidence = times(self.labels.of(factor) for factor in left if not factor.heads)
-        query, joint = self.work.request.query, times(map(self.labels.of, factors))
+        query, joint = self.labels.query, times(map(self.labels.of, factors))
         is_bayes = len(factors) > 1 or self.work.marginals
         yield Step(
             query, "=", Over(joint, evidence), Phrase("Bayes' theorem" if is_bayes else "the product rule")
@@ -206,7 +194,7 @@ class _Teller:
             summed = self._over(labels, focus, branch)
             left = self.labels.of(total, branch.guard, total.plates)
             if answer is not None and branch.guard == TRUE and not total.plates:
-                left = self.work.request.query
+                left = self.labels.query
             elif total.weight != 1 and not isinstance(left, Applied) and branch.guard == TRUE:
                 left = self.labels.integrals[total] = summed
             if answer is None and not _is_short(value):
@@ -236,16 +224,17 @@ class _Teller:
             return
         is_listed = finite.is_listed(variable)
         if is_listed and len(factors) == 2 and isinstance(factors[0].weight, Indicator) and factors[1].heads:
-            yield value, Phrase("read off the distribution of {}", member)
+            yield value, Phrase("its share of the total over {}", member)
             return
         yield summed, Phrase("sum over {}" if variable.discrete else "integrate over {}", member)
+        if contains(value, Applied) and all(contains(f.density, Applied) for f in factors if f.subjects):
+            return
         is_entry = any(isinstance(factor.definition, Element) for factor in factors)
         if not is_listed and not is_entry and not any(map(self._is_long, factors)):
             yield self._over(densities, focus, branch), _FILLED
         method = self._method(elimination, factors, densities)
         is_kernel = method.template.endswith("density has total 1") and member.is_commutative
-        is_shown = elimination.conditional is not None and elimination in self.work.conditioning
-        if is_kernel and not variable.discrete and not is_shown:
+        if is_kernel and not variable.discrete and not self._shows_update(elimination):
             bound, facts = self._bound(focus), branch.over.facts
             if opened := written.constant_outside(Mul(*densities), focus.point, facts, bound):
                 yield opened, Phrase("take out what is free of {}", member)
@@ -276,6 +265,9 @@ class _Teller:
         for branch, result in self._cases(focus, conditional.density):
             factors = self._ordered(branch.factors, focus)
             left = self.labels.of(conditional, branch.guard, plates)
+            if any(contains(factor.density, Delta) for factor in factors):  # its posterior lies in a subspace
+                yield from [Step(left, "=", result, _EXACT)] if not self.work.marginals else []
+                continue
             labels = (self.labels.of(factor, branch.guard, plates) for factor in factors)
             yield Step(left, "propto", times(labels), Phrase("Bayes' theorem"))
             for own, relation, right, words in self._updated(focus, branch, factors, left, result):
@@ -292,7 +284,8 @@ class _Teller:
             weights = (times(self._at(own, branch, value) for own in densities) for value in values)
             tests = (Equal(focus.point, value) for value in values)
             yield None, "=", cases(zip(tests, weights, strict=True)), "for each value of {}"
-            yield left, "=", result, "divide by their sum"
+            if size(result) <= 2 * LONG or not self.work.marginals:
+                yield left, "=", result, "divide by their sum"
             return
         if not any(map(self._is_long, factors)):
             yield None, "=", times(densities), "the model's factors"

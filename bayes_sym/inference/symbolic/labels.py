@@ -19,6 +19,10 @@ from bayes_sym.inference.symbolic.network import Network
 class Labels:
     def __init__(self, request: Request, network: Network) -> None:
         self._request, self._aliases = request, network.aliases
+        query = request.query
+        is_at_point = request.targets and any(isinstance(subject, Condition) for subject in query.subjects)
+        self.query = Applied.of(query.name, request.targets, query.given) if is_at_point else query
+        """What the elimination answers. For `p(x = 1)`, that is the density of `x`."""
         self.integrals: dict[Factor, Expr] = {}
         """A factor with a weight in it is no density, so it goes by the integral that it came from."""
 
@@ -46,7 +50,7 @@ class Labels:
 
     def _applied(self, name: str, subjects: Sequence[Expr], given: Sequence[Expr]) -> Expr:
         """The query itself, if it is the same. Else the evidence comes last."""
-        query = self._request.query
+        query = self.query
         is_query = (name == "E") == (query.name == "E") and all(
             set(map(self._key, own)) == set(map(self._key, theirs))
             for own, theirs in ((subjects, query.subjects), (given, query.given))

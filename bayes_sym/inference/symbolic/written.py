@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from sympy import Add, Expr, Mul, S, exp
 
@@ -19,6 +20,8 @@ from bayes_sym.algebra.nodes import (
     Integral,
     Inverse,
     Less,
+    Max,
+    Min,
     Named,
     Plus,
     Product,
@@ -27,10 +30,10 @@ from bayes_sym.algebra.nodes import (
     Transpose,
     columns,
 )
-from bayes_sym.algebra.solving import is_bound
+from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.statistics import collect, outer
 from bayes_sym.algebra.sums import entry
-from bayes_sym.algebra.terms import Term, single
+from bayes_sym.algebra.terms import Term, extreme, single
 from bayes_sym.algebra.tidy import product, tidy
 from bayes_sym.algebra.traversal import free, rewrite, substitute, walk
 from bayes_sym.algebra.words import inverse, words
@@ -87,13 +90,18 @@ def integral(parts: Sequence[Expr], point: Expr, facts: Facts) -> Expr:
             tests += conjuncts(part.args[0])
             part = Mul(*part.args[1:])
         bodies.append(part)
-    own = [test for test in dict.fromkeys(tests) if point in free(test)]
-    lows, highs = ([t.args[1 - side] for t in own if t.args[side:][:1] == (point,)] for side in (1, 0))
-    if lows[1:] or highs[1:] or not all(is_bound(t, point) and not isinstance(t, Equal) for t in own):
+    if point.is_commutative:
+        with suppress(Unsolved):
+            tests = list(conjuncts(*(solve(t, point, facts) if point in free(t) else t for t in tests)))
+    own = [test for test in tests if point in free(test)]
+    if not all(is_bound(test, point) and not isinstance(test, Equal) for test in own):
         return Integral(times(parts), point, S.NegativeInfinity, S.Infinity)
-    others = [test for test in tests if test not in own] + [Less(a, b) for a in lows for b in highs]
-    limits = (*lows, S.NegativeInfinity)[0], (*highs, S.Infinity)[0]
-    return guarded(conjunction(*facts.prune(others)), Integral(times(bodies), point, *limits))
+    others = [test for test in tests if test not in own]
+    inside = facts.with_(*others)
+    low = extreme(Max, (test.args[0] for test in own if test.args[1] == point), inside)
+    high = extreme(Min, (test.args[1] for test in own if test.args[0] == point), inside)
+    others += [Less(low, high)] * (not low.is_infinite and not high.is_infinite)
+    return guarded(conjunction(*facts.prune(others)), Integral(times(bodies), point, low, high))
 
 
 def constant_outside(density: Expr, point: Expr, facts: Facts, bound: Expr) -> Expr | None:

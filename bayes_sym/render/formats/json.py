@@ -13,6 +13,7 @@ from bayes_sym.inference.steps import Step
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
 from bayes_sym.render.decimals import FLOAT_DIGITS, decimal
+from bayes_sym.render.editing import Editor
 from bayes_sym.render.formula import latex, plain, text, unquoted
 from bayes_sym.render.report import Options, Report
 
@@ -50,7 +51,7 @@ def _answer(result: Result, options: Options) -> dict[str, Any]:
             for values, mass in table.values.items()
         ]
     if options.steps:
-        answer["steps"] = [_step(step, result) for step in derivation.steps]
+        answer["steps"] = [_step(step, result) for step in Editor(graph).edit(derivation.steps)]
     return answer
 
 

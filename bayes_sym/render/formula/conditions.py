@@ -12,6 +12,7 @@ from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.render.formula.lines import BREAK, group
 from bayes_sym.render.formula.notation import Binding, Box
+from bayes_sym.render.formula.order import is_negative
 
 if TYPE_CHECKING:
     from bayes_sym.render.formula.printer import Printer
@@ -60,12 +61,15 @@ def clauses(printer: Printer, test: Expr) -> list[Box]:
 
 
 def _balanced(test: Expr) -> Expr:
-    """With its numbers on one side: `q < 1` for `1 − q > 0`."""
+    """With its numbers on one side: `q < 1` for `1 − q > 0`, and `y < c` for `c − y > 0`."""
     if not isinstance(test, _INEQUALITY) or not any(side.is_Rational for side in test.args):
         return test
     number, rest = (test.args[1] - test.args[0]).as_coeff_Add()
     if rest.is_Symbol or (-rest).is_Symbol:
         return test.func(-number, rest) if rest.is_Symbol else test.func(-rest, number)
+    if number == 0 and rest.is_Add and len(rest.args) == 2:
+        less, more = sorted(rest.args, key=is_negative, reverse=True)
+        return test.func(-less, more) if (-less).is_Symbol and more.is_Symbol else test
     return test
 
 
@@ -124,9 +128,14 @@ def _chain(printer: Printer, links: list[Expr]) -> str:
     """A single relation has its subject on the left: `x > 0`, not `0 < x`."""
     sides, signs = [links[0].args[0], *(link.args[1] for link in links)], [link.sign for link in links]
 
-    def prominence(side: Expr) -> tuple[bool, bool, bool]:
+    def prominence(side: Expr) -> tuple[bool, ...]:
         is_variable = (side.base if isinstance(side, nodes.Element) else side) in printer.order.variables
-        return is_variable, bool(free(side)), side.is_Symbol or isinstance(side, nodes.Named)
+        return (
+            is_variable,
+            not free(side).isdisjoint(printer.order.variables),
+            bool(free(side)),
+            side.is_Symbol or isinstance(side, nodes.Named),
+        )
 
     if len(links) == 1 and isinstance(links[0], _INEQUALITY) and prominence(sides[1]) > prominence(sides[0]):
         sides, signs = sides[::-1], [signs[0].replace("<", ">")]

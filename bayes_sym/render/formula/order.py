@@ -129,7 +129,9 @@ class Order:
             symbols = () if isinstance(term, nodes.Named) or term.has(nodes.Named, nodes.Sum) else free(term)
             return max((self.variables.get(symbol, -1) for symbol in symbols), default=-1)
 
-        latest = max(difference.args, key=lambda term: (lateness(term), not is_negative(term)))
+        latest = max(
+            difference.args, key=lambda t: (abs(t.as_coeff_Mul()[0]) == 1, lateness(t), not is_negative(t))
+        )
         return -difference if is_negative(latest) and S.One not in difference.args else difference
 
     def quotient(self, product: Expr) -> Quotient:

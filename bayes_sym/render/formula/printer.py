@@ -133,12 +133,12 @@ class Printer:
                 return notation.power(self.box(expr.base), self.box(expr.exp))
             case Mul() | sympy.Pow():
                 return self._quotient(expr)
+            case nodes.Applied():
+                return self._applied(expr)
             case nodes.Condition():
                 return condition(self, expr)
             case nodes.Binder():
                 return self._binder(self.renamed(expr))
-            case nodes.Applied():
-                return self._applied(expr)
             case Distribution() | Tabulated():
                 return self.distribution(expr, [expr.point])
             case nodes.Plus():
@@ -188,7 +188,8 @@ class Printer:
         if self.notation.abbreviates and is_huge(number):
             return self._decimal(decimal(number, 12), self.notation.sign("dots"))
         top, bottom = (Box(str(fmpz(part))) for part in (number.p, number.q))
-        return top if number.q == 1 else self.notation.fraction(top, bottom)
+        box = top if number.q == 1 else self.notation.fraction(top, bottom)
+        return box._replace(text=solid(box.text))
 
     def _decimal(self, text: str, ending: str = "") -> Box:
         digits, _, power = text.replace("-", self.notation.sign("negative")).partition("e")
@@ -335,7 +336,7 @@ class Printer:
             return Box(self.notation.bracket(self.notation.sign("switches", index, losses.text), "{}"))
         body = self.box(binder.body)
         if isinstance(binder, nodes.Root):
-            return Box(self.notation.sign("root", body.text, index, low, high))
+            return Box(self.notation.sign("root", group(body.text), index, solid(low), solid(high)))
         if isinstance(binder, nodes.Vector) and self._is_whole_plate(binder):
             return self.box(binder.body.base)
         if isinstance(binder, nodes.Vector):

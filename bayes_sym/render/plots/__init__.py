@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -26,6 +27,8 @@ _KINDS: dict[str, Callable[[Axes, Plot], None]] = {
     **dict.fromkeys(("regions", "boundary", "decide"), decisions.draw),
 }
 _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_MATPLOTLIB = threading.Lock()
+"""All figures share one parser for mathematics, and the loaded fonts."""
 
 
 class Sheet(Figure):
@@ -39,6 +42,11 @@ def draw(commands: Sequence[Command], build: Build) -> Figure:
     """A panel for each command."""
     if len(commands) > MAX_PANELS:
         raise BayesSymError(f"a figure holds at most {MAX_PANELS} plots", hint="choose some with -q")
+    with _MATPLOTLIB:
+        return _sheet(commands, build)
+
+
+def _sheet(commands: Sequence[Command], build: Build) -> Figure:
     columns = 1 if len(commands) < 4 else 2
     rows = -(-len(commands) // columns)
     figure = Sheet((PANEL[0] * columns, PANEL[1] * rows), layout="constrained")
@@ -61,5 +69,6 @@ def format_of(path: Path) -> str:
 
 def export(figure: Figure, format: str) -> bytes:
     output = io.BytesIO()
-    figure.savefig(output, format=format, dpi=130, metadata=_UNDATED[format])
+    with _MATPLOTLIB:
+        figure.savefig(output, format=format, dpi=130, metadata=_UNDATED[format])
     return output.getvalue()
