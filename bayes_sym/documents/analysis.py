@@ -15,7 +15,16 @@ from bayes_sym.documents.arithmetic import add, function, logarithm, multiply, n
 from bayes_sym.documents.lowering import Doubt, Lowering, members
 from bayes_sym.documents.notation import letter, spelled
 from bayes_sym.families.family import Distribution
-from bayes_sym.syntax.latex.trees import Apply, Big, Raised, mentions, operation, root, substituted
+from bayes_sym.syntax.latex.trees import (
+    Apply,
+    Big,
+    Raised,
+    is_operation,
+    mentions,
+    operation,
+    root,
+    substituted,
+)
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Relation, Tree
 from bayes_sym.verify.claim import written
@@ -86,12 +95,17 @@ class Analysis(Lowering):
         if tree.function != "diff":
             return super().call(tree)
         body, variable = tree.arguments
+        if not root(variable):
+            own = self._inside_of(variable, body)
+            rise, run = (self.call(replace(tree, arguments=(part, own))) for part in tree.arguments)
+            return multiply(rise, reciprocal(scalar(run)))
         inner = body
         while isinstance(inner, Call) and inner.function == "diff":
             inner = inner.arguments[0]
         # In `dL(\hat\mu)/d\mu`, the estimate is where the derivative is taken.
         if isinstance(inner, Apply) and not mentions(inner, variable):
             for place in inner.arguments:
+                place = place.operands[0] if is_operation(place, "^") else place
                 if letter(place) == letter(variable):
                     return self._slope(substituted(body, {place: variable}), variable, place)
         return self._slope(body, variable, variable)
@@ -144,14 +158,18 @@ class Analysis(Lowering):
 
     def _substituted(self, tree: Big, differential: Tree) -> Big:
         """`d(z + m)` is `dz`, times the derivative by `z`."""
-        names = [own for own in differential.walk() if root(own) and mentions(tree.body, own)]
-        likely = [own for own in names if own in self.notation.summed] or [
-            own for own in names if letter(own) in "tuxyz"
-        ]
-        if len(set(likely)) != 1:
-            raise BayesSymError(f"cannot take {written(differential.span)} for a variable")
-        slope = Call(differential.span, "diff", (differential, likely[0]))
-        return replace(tree, body=operation("*", tree.body, slope), variable=likely[0])
+        variable = self._inside_of(differential, tree.body)
+        slope = Call(differential.span, "diff", (differential, variable))
+        return replace(tree, body=operation("*", tree.body, slope), variable=variable)
+
+    def _inside_of(self, differential: Tree, body: Tree) -> Tree:
+        """The name that varies in `d\\sigma^2` or `d(z + m)`."""
+        names = set(_names(differential))
+        used = {own for own in names if mentions(body, own)}
+        for likely in (names, used & self.notation.summed, {own for own in used if letter(own) in "tuxyz"}):
+            if len(likely) == 1:
+                return likely.pop()
+        raise BayesSymError(f"cannot take {written(differential.span)} for a variable")
 
     def range(self, index: Tree) -> tuple[Expr, Expr]:
         if index in self.notation.ranges:
@@ -192,6 +210,10 @@ class Analysis(Lowering):
         likeliest = 2 if True in positive else len(positive)
         ranges = (LINE, (S.Zero, S.Infinity), (S.Zero, S.One))
         return Total(body, symbol, *ranges[(likeliest + (self.choose(RANGE) or 0)) % 3])
+
+
+def _names(tree: Tree) -> list[Tree]:
+    return [tree] if root(tree) else [own for child in tree.children() for own in _names(child)]
 
 
 def _is_subscript(variable: Tree, body: Tree) -> bool:

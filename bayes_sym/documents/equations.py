@@ -87,6 +87,6 @@ def _solved(gap: Expr, unknown: Expr, reading: Reading) -> list[Expr]:
     known = Facts(substitute(own, {unknown: symbol}) for own in known.conditions)
     return [
         root
-        for condition, root in roots(substitute(gap, {unknown: symbol}), symbol, known)
+        for root, condition in roots(substitute(gap, {unknown: symbol}), symbol, known)
         if condition != FALSE
     ]

@@ -104,6 +104,8 @@ class Lowering:
 
     def _replaced(self, tree: Tree) -> Expr:
         if isinstance(tree, Name | Index) and tree in self.bound:
+            if self.shapes.of(tree) != SCALAR:
+                self.choose(SCALARS)
             return self.bound[tree]
         topic = None if isinstance(tree, Number) else self.memory.topic(tree)
         if topic and topic not in self._active and (option := self.choose(topic)):
@@ -255,6 +257,13 @@ class Lowering:
             return self._special(tree)
         key, indices = self.notation.split(tree)
         places = [scalar(self.value(index)) for index in indices]
+        marks = (
+            mark for mark in getattr(tree, "indices", ()) if mark not in indices and isinstance(mark, Index)
+        )
+        if picks := [mark for mark in marks if self.notation.split(mark)[1]]:  # as in `\\mu_{z_n}`
+            picked = nodes.Applied.of(text, [*places, *map(self.value, picks)])
+            self.shown.setdefault(picked, written(tree.span))
+            return picked
         if (
             indices
             and (whole := self.shapes.array_of(tree))

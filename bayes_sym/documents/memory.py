@@ -272,11 +272,19 @@ class Memory:
                     )
 
     def _conventions(self, tree: Tree) -> Iterator[Option]:
-        """`\\bar x` is the mean of the `x_i`, `s_{xy}` a covariance, `\\Sigma_{21}` the transpose of `\\Sigma_{12}`."""
+        """What goes without saying: `\\bar x` is the mean of the `x_i`, `p(x | m)` the product of their
+        densities, `s_{xy}` a covariance, and `\\Sigma_{21}` the transpose of `\\Sigma_{12}`."""
         body: Tree | None = None
         if isinstance(tree, Name) and tree.text.endswith(":bar"):
             for member, count in self._samples(Name(tree.span, tree.text.removesuffix(":bar"))):
                 body = operation("*", operation("inv", count), replace(count, body=member))
+        elif isinstance(tree, Apply) and self.notation.probability(tree) and len(tree.arguments) == 1:
+            data = tree.arguments[0]
+            names = (
+                (data, Name(data.span, letter(data).lower())) if isinstance(data, Name) and tree.given else ()
+            )
+            for member, count in [sample for name in names for sample in self._samples(name)][:1]:
+                body = replace(count, operator="prod", body=replace(tree, arguments=(member,)))
         elif isinstance(tree, Index) and root(tree) == "s" and len(tree.indices) <= 2:
             yield from (Option(Rule(tree, own, None), own) for own in self._spreads(tree.indices))
         elif isinstance(tree, Index) and letter(tree) in ("Sigma", "Lambda"):

@@ -47,8 +47,9 @@ class Reading:
         left, right, variables, _ = (choices.get(doubt, 0) for doubt in search.doubts)
         self.trees = trees or (question.left[left], question.right[right])
         self.sides: tuple[Meant, ...] = tuple(meaning.read(tree, choices) for tree in self.trees)
+        subjects = (meaning.read(own, {}).expr for own in question.variables[variables])
         named = frozenset().union(
-            *(free(meaning.read(own, {}).expr) for own in question.variables[variables])
+            *(free(own.base if isinstance(own, nodes.Element) else own) for own in subjects)
         )
         exprs = [substitute(side.expr, question.given) for side in self.sides]
         if ROUNDED in choices:

@@ -40,7 +40,7 @@ POINTS, POINTS_BY_QUADRATURE = 5, 2
 SECONDS_FOR_PROOF = 1.0
 MAX_PROVED = 150
 """The size up to which a proof is looked for."""
-LONG = 30
+LONG = 25
 """Formulas of this size are not nearly the same by chance."""
 _RESULT, _SURE, _DOUBTFUL = 99, 3, 2
 """How many digits a decimal needs to be taken for a rounded one."""
@@ -199,11 +199,10 @@ class Step:
         real = next((own for own in closest if own.is_real), best)
         candidates = [own for own in dict.fromkeys((best, fullest, real)) if own.test and not own.test.holds]
         candidates = list(filter(self._is_comparable, candidates))
-        # What mends a link still does with its names written out, so one search serves both.
-        searched = [
-            own for own in candidates if own is not best or own is fullest or fullest not in candidates
-        ]
-        stand_in = False
+        # What mends a link still does with its names written out, so for a large one, one search will do.
+        is_twice = best.link.size > MAX_PROVED and fullest in candidates[1:]
+        searched = [own for own in candidates if own is not best or not is_twice]
+        stand_in, is_accounted = False, not (fullest.foreign or self.search.question.opening)
         for reading in searched:
             if repair := self._repair(reading):
                 stand_in = True
@@ -213,7 +212,7 @@ class Step:
                     else reading
                 )
                 # A name cannot have been changed in the prose if the formulas account for all of them.
-                is_telling = repair.edit.telling or (repair.edit.renames and not fullest.foreign)
+                is_telling = repair.edit.telling or (repair.edit.renames and is_accounted)
                 if is_telling and self._is_telling(simplest, repair):
                     return Suspicion(simplest, repair)
         closed = [own for own in (best, fullest) if own.test and not own.foreign and self._is_plain(own)]
@@ -318,7 +317,7 @@ class Step:
                 question.opening <= self.search.meaning.notation.independent or not reading.used
             ):
                 return False
-        if not (question.opening or reading.is_open) or size(link.right) >= LONG:
+        if not (question.opening or reading.is_open) or len(list(reading.trees[1].walk())) >= LONG:
             return True
         return evaluated(link.left) != evaluated(link.right) or _is_law(reading)
 

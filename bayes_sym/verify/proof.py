@@ -12,6 +12,7 @@ from bayes_sym.algebra.nodes import Array, Cases
 from bayes_sym.algebra.rational import TooLarge, vanishes
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.traversal import contains, free, rewrite, substitute, unfold
+from bayes_sym.families.family import Distribution
 from bayes_sym.numeric.budget import within
 from bayes_sym.verify.link import Link
 from bayes_sym.verify.worlds import Approach, Blocks, Ones, Rounded, Slope, Solution, Surd, Tally, Total
@@ -31,9 +32,19 @@ def evaluated(expr: Expr) -> Expr:
 
 def proves(link: Link, facts: Facts, seconds: float) -> bool:
     """Algebra that may run long is done where it can be stopped."""
+    if link.sign == "=" and (pairs := _parameters(link.left, link.right)):
+        return all(proves(Link(*pair), facts, seconds) for pair in pairs)
     inverted = (own.args[0] for own in link.parts((nodes.Inverse, nodes.Det)))
     is_risky = link.size > _QUICK or any(contains(own, Add) for own in inverted)
     return bool(within(seconds, _proves, link, facts)) if is_risky else _proves(link, facts)
+
+
+def _parameters(left: Expr, right: Expr) -> list[tuple[Expr, Expr]]:
+    """Two densities of one family are equal if their parameters are."""
+    if not (isinstance(left, Distribution) and isinstance(right, Distribution)):
+        return []
+    is_alike = left.family is right.family and left.point == right.point
+    return [(left.fill(own), right.fill(own)) for own in left.family.parameters if is_alike]
 
 
 def _proves(link: Link, facts: Facts) -> bool:
