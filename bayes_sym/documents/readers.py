@@ -15,7 +15,7 @@ from bayes_sym.syntax.latex.macros import DEFINERS, Macros, Token, tokenise
 from bayes_sym.syntax.latex.symbols import symbols
 from bayes_sym.syntax.source import BayesSymError, Source, Span
 
-SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".mdx", ".tex", ".ipynb", ".txt", ".html")
+SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".mdx", ".tex", ".rnw", ".ipynb", ".txt", ".html")
 MAX_INPUTS = 1000
 """Files that one document may pull in by `\\input`."""
 
@@ -35,6 +35,7 @@ _TEX = re.compile(
     rf"""
     %(?P<comment>[^\r\n]*)
   | \\begin\{{(?P<code>verbatim|lstlisting|minted|comment|tikzpicture)\}}.*?(?:\\end\{{(?P=code)\}}|\Z)
+  | (?<![^\r\n])<<[^\r\n]*>>=.*?(?:[\r\n]@|\Z)
   | \\verb\*?(?P<fence>\W)[^\n]*?(?P=fence) | \\iffalse\b.*?(?:\\fi\b|\Z) | \\end\{{document\}}.*
   | \\(?:input|include|subfile|usepackage)\s*\{{(?P<input>[^{{}}]+)\}}
   | (?P<heading>\\(?:chapter|(?:sub)*section|begin\{{(?:example|exercise|problem)\}})(?![a-z]))
@@ -98,7 +99,7 @@ class Document:
 
 def read(source: Source) -> Document:
     suffix = Path(source.name).suffix.lower()
-    reader = _Reader(Path(source.name).resolve().parent, suffix in (".tex", ".ltx"))
+    reader = _Reader(Path(source.name).resolve().parent, suffix in (".tex", ".ltx", ".rnw"))
     source = _markdown_cells(source) if suffix == ".ipynb" else source
     reader.scan(Span(source, 0, len(source.text)))
     return reader.document

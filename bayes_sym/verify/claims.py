@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product, starmap
+from math import prod
 
 from sympy import Expr, S, Symbol, Tuple
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts, disjunction
-from bayes_sym.algebra.nodes import Applied, Cases, Condition, Indicator, Points
+from bayes_sym.algebra.nodes import FALSE, Applied, Cases, Condition, Equal, Indicator, Points
 from bayes_sym.algebra.regions import regions
-from bayes_sym.algebra.traversal import free, size, unfold, walk
+from bayes_sym.algebra.traversal import free, size, substitute, unfold, walk
 from bayes_sym.families.family import FAMILIES, Distribution
 from bayes_sym.model.graph import Graph
+from bayes_sym.numeric.binding import bind
 from bayes_sym.queries.expressions import Queries
 from bayes_sym.queries.reading import QUERIES, Query
-from bayes_sym.syntax.latex.trees import is_call
+from bayes_sym.syntax.latex.trees import is_call, mapped, operation
 from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Relation, Tree
 from bayes_sym.verify.claim import Claim, Finding, written
@@ -36,6 +38,10 @@ SECONDS_FOR_REPAIR = 1.0
 POINTS, POINTS_BY_QUADRATURE = 12, 2
 MAX_REGIONS = 16
 """Of a piecewise claim, that are each given points of their own."""
+MAX_OUTCOMES = 500
+"""Of its finite variables, that are taken one by one."""
+MAX_SHOWN = 60
+"""The size of a right value that is worth printing."""
 _SHORT = 12
 """The size up to which a value is shown exactly."""
 
@@ -133,7 +139,7 @@ class _Judgement:
             return finding
         asked = int(_asks(right) and not _asks(left))
         value = (link.left, link.right)[asked]
-        if _asks(trees[asked]):
+        if _asks(trees[asked]) and size(value) <= MAX_SHOWN:
             finding = finding._replace(right_value=self.show(value))
         return finding._replace(repair=self._repair(trees, sign, head, 1 - asked))
 
@@ -187,10 +193,9 @@ class _Judgement:
         world = World(generic=link.has(Applied))
         trials = [Trial(link, domain, bench, world) for domain in domains]
         try:
-            if link.left != link.right or link.sign != "=":
-                if failure := _failure(trials, 1):
-                    return self._refutation(*failure)
-            if all(_is_proved(link, Facts(domain.conditions)) for domain in domains):
+            if (link.left != link.right or link.sign != "=") and (failure := _failure(trials, 1)):
+                return self._refutation(*failure)
+            if all(_is_proved(*case) for domain in domains for case in _cases(link, domain)):
                 return Finding("proved", "by exact algebra" if link.symbols else "by arithmetic")
             pieces = (Trial(link, own, bench, world) for domain in domains for own in _pieces(link, domain))
             if failure := _failure(trials, POINTS) or _failure(pieces, 2):
@@ -226,6 +231,7 @@ class _Judgement:
 
         def holds(side: int, tree: Tree) -> bool:
             with suppress(BayesSymError, ZeroDivisionError):
+                tree = _with_powers(tree)
                 edited = self._link([tree if k == side else own for k, own in enumerate(trees)], sign, head)
                 tests = (test, *trial.tests(1 if trial.is_slow else 3))
                 return edited.symbols <= trial.link.symbols and all(
@@ -240,17 +246,22 @@ class _Judgement:
 
         with suppress(OutOfTime):
             if _is_decimal(trees[side]):
-                is_rounded = (
-                    sign == "="
-                    and last_digit(trees[side])
-                    and trial.mended(self._link(trees, "approx", head), test)
-                )
+                is_rounded = sign == "=" and last_digit(trees[side]) and self._is_rounded(trees, head)
                 return "write ≈, since the decimal is rounded" if is_rounded else None
             if not (trial.link.symbols or _asks(trees[side])):
                 return None
             repair = mend(trees, [side], holds, is_matrix, _is_query)
             return repair.advice if repair else None
         return None
+
+    def _is_rounded(self, trees: Sequence[Tree], head: Tree) -> bool:
+        return self._finding(self._link(trees, "approx", head), [self._domain()]).verdict == "agrees"
+
+
+def _with_powers(tree: Tree) -> Tree:
+    """A model writes a transpose as a power."""
+    tree = mapped(tree, _with_powers)
+    return operation("^", *tree.arguments, Name(tree.span, "T")) if is_call(tree, "transpose") else tree
 
 
 def _is_decimal(tree: Tree) -> bool:
@@ -282,13 +293,40 @@ def _failure(trials: Iterable[Trial], count: int) -> tuple[Trial, Test] | None:
     return next(((trial, test) for trial, test in tests if not test.holds), None)
 
 
+def _outcomes(link: Link, domain: Domain) -> list[dict[Expr, Expr]]:
+    """Each way to give the finite variables their values, if there are few."""
+    finite = sorted(
+        (own for own in link.symbols - link.variables if own in domain.choices and own not in domain.axes),
+        key=str,
+    )
+    is_few = prod(len(domain.choices[own]) for own in finite) <= MAX_OUTCOMES
+    finite = finite if is_few else []
+    return [
+        dict(zip(finite, values, strict=True)) for values in product(*map(domain.choices.__getitem__, finite))
+    ]
+
+
+def _cases(link: Link, domain: Domain) -> Iterator[tuple[Link, Facts]]:
+    for values in _outcomes(link, domain):
+        conditions = [
+            bind(substitute(own, values), {}) if free(own) & values.keys() else own
+            for own in domain.conditions
+        ]
+        if FALSE not in conditions:
+            left, right = (
+                bind(substitute(side, values), {}) if values else side for side in (link.left, link.right)
+            )
+            yield replace(link, left=left, right=right), Facts(conditions)
+
+
 def _pieces(link: Link, domain: Domain) -> Iterator[Domain]:
     """Random points may all miss the piece on which a piecewise claim fails."""
-    for conditions, _ in islice(
-        regions(unfold(Tuple(link.left, link.right)), Facts(domain.conditions)), MAX_REGIONS
-    ):
-        if conditions:
-            yield replace(domain, conditions=(*domain.conditions, *conditions))
+    parts = [tuple(starmap(Equal, values.items())) for values in _outcomes(link, domain)]
+    if not any(parts):
+        found = regions(unfold(Tuple(link.left, link.right)), Facts(domain.conditions))
+        parts = [conditions for conditions, _ in islice(found, MAX_REGIONS)]
+    for conditions in filter(None, parts):
+        yield replace(domain, conditions=(*domain.conditions, *conditions), restarts=6)
 
 
 def _agreement(trial: Trial) -> Finding:

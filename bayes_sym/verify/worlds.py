@@ -205,7 +205,7 @@ class WorldEvaluator(Evaluator):
         match expr:
             case Joint():
                 return self._joint(expr, scope)
-            case Distribution() if self.world.generic:
+            case Distribution() if self.world.generic or not scope:
                 return self._density(expr, scope)
             case Ones():
                 zeros = self._part(nodes.Zeros(*expr.args), scope)
