@@ -193,7 +193,7 @@ class Binding:
         if all(index.is_Integer for index in indices):
             return self._datum(name, look_up(name, listing, list(map(from_expr, indices))))
         depth, first = len(listing.starts), listing.starts[0]
-        if isinstance(listing.items, Column):
+        if isinstance(listing.items, Column) and len(indices) == depth:
             return Element(Stored(name.name, listing), *indices)
         if depth == 1 or (depth == 2 and len(set(map(len, listing.items))) == 1):
             if (table := self._done.get(name)) is None:

@@ -8,8 +8,8 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from functools import reduce
-from itertools import combinations_with_replacement
+from functools import cached_property, reduce
+from itertools import combinations_with_replacement, count
 from operator import mul
 from typing import Any
 
@@ -18,13 +18,12 @@ from flint import fmpq
 from bayes_sym.syntax.numbers import MAX_DIGITS
 from bayes_sym.syntax.source import BayesSymError
 
-CHUNK_ROWS = 4096
+CHUNK_ROWS = 512
+"""Few enough that the rows are gone before the garbage collector looks at them."""
 LONG = 100
 """A list with more values than this is held as a `Column`."""
 MAX_DISTINCT = 1000
 """Rows are tallied for as long as no more than this many differ."""
-MAX_PAIRED = 6
-"""With more columns, the sums of their products wait until a formula asks for them."""
 
 Cells = list[Any]
 """Part of a column: all `int`, all `Decimal`, or the evaluator's own values, which are slower to add."""
@@ -69,21 +68,13 @@ class Sheet:
     def __init__(self, chunks: Chunks, width: int) -> None:
         self.chunks, self.length = chunks, 0
         self.numeric = set(range(width))
-        self.tally: dict[tuple[Any, ...], list[int]] | None = {}
-        """The first place of each different row, and how often it occurs."""
         self._marks: dict[tuple[int, str], tuple[Any, int]] = {}
         self._kept: dict[int, tuple[Any, ...]] = {}
         self._lock, self._cursor = threading.Lock(), _Cursor(chunks)
-        pairs = combinations_with_replacement(range(width), 2)
-        monomials = [
-            *((c,) for c in range(width)),
-            *(p for p in pairs if p[0] == p[1] or width <= MAX_PAIRED),
-        ]
+        monomials = (own for degree in (1, 2) for own in combinations_with_replacement(range(width), degree))
         self._sums: dict[tuple[int, ...], Any] = dict.fromkeys(monomials, fmpq(0))
         for chunk in chunks():
             self._absorb(chunk)
-        self._kept |= {place: row for row, (place, _) in (self.tally or {}).items()}
-        self.columns = [Column(self, position) for position in range(width)]
 
     def _absorb(self, chunk: Sequence[Cells]) -> None:
         self.numeric = {position for position in self.numeric if _is_numeric(chunk[position])}
@@ -91,16 +82,23 @@ class Sheet:
             self._sums[monomial] += _sum_of_products([chunk[position] for position in monomial])
         for position in self.numeric:
             self._mark(position, chunk)
-        if self.tally is not None:
-            rows = list(zip(*chunk, strict=True))
-            for row, count in Counter(rows).items():
-                if (key := tuple(map(value_of, row))) not in self.tally:
-                    self.tally[key] = [self.length + rows.index(row), 0]
-                self.tally[key][1] += count
-                if len(self.tally) > MAX_DISTINCT:
-                    self.tally = None
-                    break
         self.length += len(chunk[0])
+
+    @cached_property
+    def tally(self) -> dict[int, int] | None:
+        """A place of each different row, and how often it occurs. None if too many differ."""
+        places: dict[tuple[Any, ...], int] = {}
+        counts: Counter[tuple[Any, ...]] = Counter()
+        start = 0
+        for chunk in self.chunks():
+            rows = list(zip(*chunk, strict=True))
+            places.update(zip(rows, count(start), strict=False))
+            counts.update(rows)
+            start += len(rows)
+            if len(counts) > MAX_DISTINCT:
+                return None
+        self._kept |= {place: tuple(map(value_of, row)) for row, place in places.items()}
+        return {places[row]: times for row, times in counts.items()}
 
     def _mark(self, position: int, chunk: Sequence[Cells]) -> None:
         """Keep the rows with the least and the greatest value, and with the first fraction."""
@@ -153,7 +151,9 @@ class _Cursor:
 
 
 class Column(Sequence[Any]):
-    def __init__(self, sheet: Sheet, position: int) -> None:
+    """One column of a sheet or, with a range for its position, several as a list of vectors."""
+
+    def __init__(self, sheet: Sheet, position: int | range) -> None:
         self.sheet, self.position = sheet, position
 
     def __len__(self) -> int:
@@ -161,10 +161,19 @@ class Column(Sequence[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         for chunk in self.sheet.chunks():
-            yield from map(value_of, chunk[self.position])
+            if isinstance(self.position, range):
+                yield from map(list, zip(*(map(value_of, chunk[own]) for own in self.position), strict=True))
+            else:
+                yield from map(value_of, chunk[self.position])
 
     def __getitem__(self, place: Any) -> Any:
         places = range(self.sheet.length)[place]
         if isinstance(places, range):
-            return [self.sheet.cell(own, self.position) for own in places]
+            return [self[own] for own in places]
+        if isinstance(self.position, range):
+            return [self.sheet.cell(places, own) for own in self.position]
         return self.sheet.cell(places, self.position)
+
+    @property
+    def depth(self) -> int:
+        return 2 if isinstance(self.position, range) else 1

@@ -183,7 +183,9 @@ def switches(node: Switches) -> tuple[Expr, ...]:
 def smoothed(node: Integral | Sum) -> Expr:
     """An integral or a series in smooth pieces, if its integrand bends at points that sampling could miss."""
     tests = (part for part in walk(node.body) if isinstance(part, (Less, AtMost, Min, Max)))
-    is_plain = all(is_affine(side, node.index) for test in tests for side in test.args)
+    is_plain = all(
+        is_affine(side, node.index) and not contains(side, log) for test in tests for side in test.args
+    )
     if (
         is_plain
         or free(node)

@@ -4,17 +4,36 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from sympy import Add, Dummy, Expr, Mul
+from sympy import Add, Dummy, Expr, Mul, Tuple
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import AtMost, Binder, Element, ForAll, Greatest, Least, Less, Sum, Whole
+from bayes_sym.algebra.nodes import (
+    Array,
+    AtMost,
+    Binder,
+    Element,
+    Explicit,
+    ForAll,
+    Greatest,
+    Least,
+    Less,
+    Sum,
+    Trace,
+    Transpose,
+    Whole,
+)
 from bayes_sym.algebra.rational import Field, TooLarge
 from bayes_sym.algebra.traversal import free, substitute, unfold, walk
+from bayes_sym.algebra.words import Word, words
 from bayes_sym.numeric.columns import Column, Sheet
 from bayes_sym.numeric.landmarks import is_affine
 from bayes_sym.numeric.values import Values, listing_of, to_expr
 
 _CELL = Dummy("cell")
+
+
+class _NoPolynomial(Exception):
+    """The rows must be gone through."""
 
 
 class Scan(NamedTuple):
@@ -23,61 +42,107 @@ class Scan(NamedTuple):
     node: Binder
     sheet: Sheet
     start: int
-    cells: dict[Expr, int]
-    """The column behind each `x[n]`."""
+    cells: dict[Expr, Any]
+    """The column behind each `x[n]`, or the range of them behind a vector."""
 
     @classmethod
     def of(cls, node: Binder, values: Values) -> Scan | None:
-        reads = {p for p in walk(node.body) if isinstance(p, Element) and p.indices == (node.index,)}
-        listings = {read: listing_of(read.base, values) for read in reads}
-        columns = {r: own.items for r, own in listings.items() if own and isinstance(own.items, Column)}
-        places = {(column.sheet, listings[read].starts[0]) for read, column in columns.items()}  # type: ignore[union-attr]
-        if len(places) != 1 or node.index in free(substitute(node.body, dict.fromkeys(columns, _CELL))):
+        cells, places = {}, set()
+        for read in walk(node.body):
+            listing = listing_of(read.base, values) if isinstance(read, Element) else None
+            if listing and isinstance(column := listing.items, Column) and read.indices[0] == node.index:
+                entry = read.indices[1] - listing.starts[1] if read.indices[1:] else None
+                if entry is None or (entry.is_Integer and 0 <= entry < len(column[0])):
+                    cells[read] = column.position if entry is None else column.position[int(entry)]  # type: ignore[index]
+                    places.add((column.sheet, listing.starts[0]))
+        blanks = {read: _CELL if read.is_commutative else Array("cell", *read.shape) for read in cells}
+        if len(places) != 1 or node.index in free(substitute(node.body, blanks)):
             return None
-        return cls(node, *places.pop(), {read: column.position for read, column in columns.items()})
+        return cls(node, *places.pop(), cells)
 
     def covers(self, first: Any, last: Any) -> bool:
         return bool(first == self.start and last == self.start + self.sheet.length - 1)
 
     def by_sums(self) -> Expr | None:
-        """The sum of a polynomial in the columns."""
-        body, index = self.node.body, self.node.index
-        if not isinstance(self.node, Sum) or not body.is_commutative:
+        """The sum of a polynomial in the columns, which may hold a vector `v` or a product `v wᵀ` of them."""
+        if not isinstance(self.node, Sum):
             return None
-        field = Field(body := unfold(body, holding=frozenset([index])))
-        varying = [place for place, atom in enumerate(field.atoms) if index in free(atom)]
-        if not all(self.cells.get(field.atoms[place]) in self.sheet.numeric for place in varying):
-            return None
+        body = unfold(self.node.body, holding=frozenset([self.node.index]))
         try:
-            top, bottom = field.read(body)
-        except TooLarge:
+            if body.is_commutative:
+                return self._polynomial(body, ())
+            return Add(*(self._polynomial(number, word) for word, number in words(body).items()))
+        except (TooLarge, _NoPolynomial):
             return None
-        if any(bottom.degrees()[place] for place in varying):
-            return None
+
+    def _varies(self, expr: Expr) -> bool:
+        return self.node.index in free(expr)
+
+    def _polynomial(self, scalar: Expr, word: Word) -> Expr:
+        field = Field(scalar)
+        top, bottom = field.read(scalar)
         parts = []
         for powers, number in top.terms():
-            monomial = sorted(
-                self.cells[field.atoms[place]] for place in varying for _ in range(powers[place])
-            )
-            others = (
-                atom ** int(n) for atom, n in zip(field.atoms, powers, strict=False) if atom not in self.cells
-            )
-            parts.append(Mul(to_expr(number * self.sheet.total(tuple(monomial))), *others))
-        return Add(*parts) / field.write(bottom)
+            atoms = [atom for atom, power in zip(field.atoms, powers, strict=False) for _ in range(power)]
+            varying = list(filter(self._varies, atoms))
+            traces = [atom for atom in varying if isinstance(atom, Trace)]
+            monomial = [self.cells.get(atom) for atom in varying if atom not in traces]
+            if len(traces) + bool(word) > 1:
+                raise _NoPolynomial
+            total = self._trace(monomial, *traces) if traces else self._word(monomial, word)
+            parts.append(Mul(to_expr(number), *(atom for atom in atoms if atom not in varying), total))
+        if self._varies(below := field.write(bottom)):
+            raise _NoPolynomial
+        return Add(*parts) / below
+
+    def _trace(self, monomial: list[Any], trace: Trace) -> Expr:
+        """`vᵀ A v` is the trace of `A v vᵀ`."""
+        parts = []
+        for word, number in words(trace.args[0]).items():
+            turned = (*word[1:], word[0]) if len(word) > 1 and self._varies(word[0]) else word
+            if self._varies(number):
+                raise _NoPolynomial
+            parts.append(number * Trace(self._word(monomial, turned)))
+        return Add(*parts)
+
+    def _word(self, monomial: list[Any], word: Word) -> Expr:
+        places = [place for place, letter in enumerate(word) if self._varies(letter)]
+        if not places:
+            return Mul(self._total(monomial), *word)
+        middle = list(word[places[0] : places[-1] + 1])
+        down = self.cells[middle.pop(0)] if middle[0] in self.cells else None
+        across = (
+            self.cells.get(middle.pop().args[0], ()) if middle and isinstance(middle[-1], Transpose) else None
+        )
+        if middle or across == ():
+            raise _NoPolynomial
+        rows, columns = ([()] if own is None else [(position,) for position in own] for own in (down, across))
+        matrix = Explicit(*(Tuple(*(self._total([*monomial, *i, *j]) for j in columns)) for i in rows))
+        return Mul(*word[: places[0]], matrix, *word[places[-1] + 1 :])
+
+    def _total(self, monomial: list[Any]) -> Expr:
+        if not self.sheet.numeric.issuperset(monomial):
+            raise _NoPolynomial
+        return to_expr(self.sheet.total(tuple(sorted(monomial))))
 
     def stand_ins(self) -> dict[int, int] | None:
         """A few indices that settle the whole, each with the number of rows that it stands for."""
-        if self.sheet.tally is not None:
-            return {self.start + place: count for place, count in self.sheet.tally.values()}
         (read, position), *others = self.cells.items()
+        places = (
+            self.sheet.tally
+            if others or not self._is_monotone(read)
+            else dict.fromkeys(self.sheet.extremes(position), 1)
+        )
+        return None if places is None else {self.start + place: count for place, count in places.items()}
+
+    def _is_monotone(self, read: Expr) -> bool:
+        """Whether the least and the greatest value settle it."""
+        if self.cells[read] not in self.sheet.numeric:
+            return False
         body = substitute(self.node.body, {read: _CELL})
         if isinstance(self.node, ForAll):
-            is_settled = all(map(_is_range, conjuncts(body)))
-        else:
-            is_settled = isinstance(self.node, (Greatest, Least)) and is_affine(body, _CELL)
-        if others or not is_settled or position not in self.sheet.numeric:
-            return None
-        return {self.start + place: 1 for place in self.sheet.extremes(position)}
+            return all(map(_is_range, conjuncts(body)))
+        return isinstance(self.node, (Greatest, Least)) and is_affine(body, _CELL)
 
 
 def _is_range(condition: Expr) -> bool:

@@ -115,7 +115,7 @@ def read_value(given: Any, labels: Mapping[str, Label]) -> Value:
         return given
     if isinstance(given, (list, tuple, range, Tuple)):
         if (kinds := set(map(type, given))) <= PLAIN and len(given) > LONG:
-            return sheet_of([list(given)], labels).columns[0]
+            return Column(sheet_of([list(given)], labels), 0)
         if kinds and kinds <= PLAIN:
             return list(map(value_of, read_cells(list(given), labels)))
         return [read_value(item, labels) for item in given]
@@ -196,7 +196,11 @@ def read_values(
     for symbol, own in ranges.items():
         level = [values[symbol]]
         for position, (low, high) in enumerate(own):
-            level = [inner for outer in level for inner in outer] if position else level
+            if position:
+                # The rows of a sheet are all as long as its first.
+                level = [
+                    row for outer in level for row in (outer[:1] if isinstance(outer, Column) else outer)
+                ]
             if high is not None:
                 sizes.fit(symbol, high - low + 1, [len(inner) for inner in level], own[0][0])
     for symbol, own in ranges.items():
@@ -225,7 +229,7 @@ def _nested(symbol: Symbol, value: Value, depth: int) -> Value:
                 raise BayesSymError(f"{symbol.name} has a list of {len(value)} where one value belongs")
             value = value[0]
         return value
-    if isinstance(value, Column) and depth == 1:
+    if isinstance(value, Column) and depth == value.depth:
         return value
     items = list(value) if isinstance(value, (list, Column)) else [value]
     if depth == 1 and {list, Column}.isdisjoint(map(type, items)):

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from operator import itemgetter
@@ -162,12 +162,14 @@ class _Pass:
             with self._layout.body() as reader:
                 source, last = (row for _, row in self.numbered()) if self._others else reader, []
                 while rows := list(islice(source, CHUNK_ROWS)):
-                    if set(map(len, rows)) != {len(self._layout.header)} or not all(
-                        map(str.strip, map(itemgetter(self.positions[0]), rows))
-                    ):
+                    chunk = None
+                    if set(map(len, rows)) == {len(self._layout.header)}:
+                        with suppress(BayesSymError):
+                            chunk = self._converted(rows)
+                    if chunk is None:
                         rows = [self._fitted(row) for row in rows if not _is_blank(row)]
                     if rows:
-                        yield self._converted(rows)
+                        yield chunk or self._converted(rows)
                         last = rows[-1]
                 self._check_last(last)
         except BayesSymError as error:

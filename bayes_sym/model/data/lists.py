@@ -45,23 +45,31 @@ class Lists:
         return list(found.values())
 
     def _group(self, group: Sequence[Field], graph: Graph) -> dict[Symbol, Any]:
-        def is_flat(field: Field) -> bool:
-            own = self._values[field.positions[0]]
-            is_column = field.rank == 1 or (field.rank == 2 and len(field.positions) > 1)
-            return is_column and isinstance(own, list) and bool(own) and set(map(type, own)) <= PLAIN
-
-        flat = list(filter(is_flat, group))
-        columns = [self._values[position] for field in flat for position in field.positions]
+        split = {field: own for field in group if (own := self._columns(field))}
+        flat = [field._replace(positions=tuple(range(len(own)))) for field, own in split.items()]
+        columns = [column for own in split.values() for column in own]
         if len(set(map(len, columns))) > 1:
-            sizes = (f"{field.symbol.name} has {len(self._values[field.positions[0]]):,}" for field in flat)
+            sizes = (f"{field.symbol.name} has {len(own[0]):,}" for field, own in split.items())
             raise BayesSymError(f"lists on one plate differ in length: {', '.join(sizes)}")
         try:
             values = values_of(flat, sheet_of(columns, graph.labels)) if flat else {}
-            others = (field for field in group if field not in flat)
+            others = (field for field in group if field not in split)
             return values | {f.symbol: read_value(self._values[f.positions[0]], graph.labels) for f in others}
         except BayesSymError:
             self._find_fault(group, graph)
             raise
+
+    def _columns(self, field: Field) -> list[list[Any]]:
+        """Nothing if the value is no table of plain cells."""
+        own = [self._values[position] for position in field.positions]
+        if field.rank not in (1, 2) or not all(isinstance(column, list) and column for column in own):
+            return []
+        if field.rank == 2 and len(own) == 1 and set(map(type, own[0])) == {list}:
+            is_even = len(set(map(len, own[0]))) == 1
+            own = list(map(list, zip(*own[0], strict=True))) if is_even else []
+        elif field.rank == 2 and not self._is_table:
+            return []
+        return own if all(set(map(type, column)) <= PLAIN for column in own) else []
 
     def _find_fault(self, group: Sequence[Field], graph: Graph) -> None:
         for field in group:

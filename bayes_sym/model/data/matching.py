@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from sympy import Expr, Symbol
 
 from bayes_sym.model.graph import Graph
-from bayes_sym.numeric.columns import LONG, Sheet
+from bayes_sym.numeric.columns import LONG, Column, Sheet
 from bayes_sym.numeric.values import to_expr
 from bayes_sym.syntax.names import normalise
 from bayes_sym.syntax.source import BayesSymError, did_you_mean, either
@@ -118,20 +118,17 @@ def groups(found: list[Field], graph: Graph) -> list[tuple[Field, ...]]:
 
 def values_of(group: Sequence[Field], sheet: Sheet) -> dict[Symbol, Any]:
     """The sheet has the group's columns in order. A short list is written out, as if it followed `let`."""
-    columns = iter([own if len(own) > LONG else list(map(to_expr, own)) for own in sheet.columns])
     values: dict[Symbol, Any] = {}
+    start = 0
     for field in group:
-        own = [next(columns) for _ in field.positions]
         if not field.rank and sheet.length != 1:
             hint = f"for a column of observations, write {field.symbol.name}[n] ~ ... for n in 1..N"
             raise BayesSymError(
                 f"{field.symbol.name} has one value, but its column has {sheet.length:,}", hint=hint
             )
-        values[field.symbol] = (
-            list(map(list, zip(*own, strict=True)))
-            if field.rank == 2
-            else own[0]
-            if field.rank
-            else own[0][0]
-        )
+        end = start + len(field.positions)
+        column: Any = Column(sheet, range(start, end) if field.rank == 2 else start)
+        if len(column) <= LONG:
+            column = [list(map(to_expr, row)) if field.rank == 2 else to_expr(row) for row in column]
+        values[field.symbol], start = column if field.rank else column[0], end
     return values
