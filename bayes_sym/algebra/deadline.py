@@ -10,7 +10,7 @@ from time import thread_time
 
 from bayes_sym.syntax.source import BayesSymError
 
-SECONDS = 30
+SECONDS = 20
 
 _END = ContextVar("end", default=inf)
 

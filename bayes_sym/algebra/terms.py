@@ -275,7 +275,11 @@ def raised(term: Term, power: Expr, facts: Facts) -> Term:
     if power.is_Integer and _is_small(term.number, power):
         return result * Term(term.number**power, {base: own * power for base, own in term.powers.items()})
     inside = facts.with_(*term.conditions)
-    known = {b: own for b, own in term.powers.items() if inside.nonnegative(b) or facts.whole(power)}
+    known = {
+        b: own
+        for b, own in term.powers.items()
+        if inside.nonnegative(b) or (term.number > 0 and facts.whole(power))
+    }
     doubtful = {base: own for base, own in term.powers.items() if base not in known}
     if len(doubtful) == 1:
         [(base, own)] = doubtful.items()

@@ -74,11 +74,12 @@ def _of_real(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tup
         return Feature("squared log", (weight,)), {}
     match polynomial(statistic.args[0], variable, facts) if isinstance(statistic, log) else None:
         case [shift, slope]:
-            side = facts.side(statistic.args[0]) or (0 if weight.is_Integer else 1)
+            # Only a whole power makes sense of a negative base.
+            side = facts.side(statistic.args[0]) or (0 if facts.whole(weight) else 1)
             if side:
                 scale = {side * canonical(Abs(slope), facts): weight}
                 return Feature("line", (simplify(-shift / slope), weight)), scale
-        case [c, b, a] if facts.side(a) != -1 and (facts.side(a) or not weight.is_Integer):
+        case [c, b, a] if facts.side(a) != -1 and (facts.side(a) or not facts.whole(weight)):
             centre = simplify(-b / (2 * a))
             return Feature("quadratic", (centre, simplify(c / a - centre**2), weight)), {a: weight}
     return None

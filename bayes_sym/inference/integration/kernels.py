@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sympy import Add, Dummy, Expr, S, erf, erfc, log
@@ -19,6 +19,7 @@ from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.algebra.words import transpose
 from bayes_sym.families.continuous import SHIFT, SLOPE
 from bayes_sym.families.family import Distribution
+from bayes_sym.inference.integration import convergence
 from bayes_sym.inference.integration.pieces import Divergent, Over, Piece
 from bayes_sym.inference.recognition import Match, ends, matches
 
@@ -87,12 +88,24 @@ def by_cdf(piece: Piece) -> Expr | None:
         first, last = _span(distribution, piece)
         within = [first.is_infinite or facts.nonnegative(piece.low - first)]
         within += [last.is_infinite or facts.nonnegative(last - piece.high)]
-        if distribution.family.cdf is not None and all(within) and piece.over.granted(valid):
+        if (
+            distribution.family.cdf is not None
+            and all(within)
+            and _is_needed(valid, piece)
+            and piece.over.granted(valid)
+        ):
             piece.over.methods.append(f"the {distribution.family.name} distribution function")
             low = None if _same(first, piece.low, piece) else piece.low - int(piece.over.discrete)
             high = None if _same(last, piece.high, piece) else piece.high
             return match.plain.total * settle(_mass(distribution, low, high), facts.with_(*valid), None, [])
     return None
+
+
+def _is_needed(valid: Sequence[Expr], piece: Piece) -> bool:
+    """Part of a kernel may have an integral where the whole has none. An answer should not rule that out."""
+    facts = piece.over.facts
+    facts = facts.with_(*convergence.conditions(piece) or ())
+    return all(all(side.is_Atom for side in c.args) and S.Zero in c.args for c in facts.prune(valid))
 
 
 def _mass(distribution: Distribution, low: Expr | None, high: Expr | None) -> Expr:

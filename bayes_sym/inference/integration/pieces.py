@@ -27,6 +27,7 @@ from bayes_sym.algebra.nodes import (
 )
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
+from bayes_sym.algebra.statistics import polynomial
 from bayes_sym.algebra.sums import column
 from bayes_sym.algebra.terms import Term, extreme, terms
 from bayes_sym.algebra.traversal import contains, free, substitute, unfold, walk
@@ -128,8 +129,19 @@ class Piece:
 
     @cached_property
     def facts(self) -> Facts:
-        """What holds between the ends."""
-        return self.over.facts.with_(self.range)
+        """What holds between the ends. A line has the sign there that it has at both."""
+        facts, outside = self.over.facts.with_(self.range), self.over.facts
+        for base in self.kernel.powers if not (self.low.is_infinite or self.high.is_infinite) else ():
+            if (
+                base.is_Add
+                and not facts.side(base)
+                and len(polynomial(base, self.variable, facts) or ()) == 2
+            ):
+                sides = {
+                    outside.side(substitute(base, {self.variable: end})) for end in (self.low, self.high)
+                }
+                facts = facts.with_(*(AtMost(S.Zero, side * base) for side in (1, -1) if sides == {side}))
+        return facts
 
     @property
     def unevaluated(self) -> Expr:
