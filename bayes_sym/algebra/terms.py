@@ -27,15 +27,13 @@ from bayes_sym.algebra.nodes import (
 )
 from bayes_sym.algebra.rational import expand, factors, product, separate, simplify
 from bayes_sym.algebra.sums import entry, looks_up_list, members, plate_sum
-from bayes_sym.algebra.traversal import CACHE_SIZE, free, rebuild
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, is_small, power, rebuild
 from bayes_sym.algebra.words import determinant
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_TERMS = 5_000
 MAX_GAMMA = 2_000
 """Beyond this argument, the gamma function is not multiplied out."""
-MAX_BITS = 1_000_000
-"""Beyond this size, a power of a number is not multiplied out."""
 
 Holding = frozenset[Expr]
 
@@ -56,7 +54,7 @@ class Term:
         number, powers = self.number * other.number, dict(self.powers)
         for base, power in other.powers.items():
             total = powers.pop(base) + power if base in powers else power
-            if base.is_Rational and total.is_Integer and _is_small(base, total):
+            if base.is_Rational and total.is_Integer and is_small(base, total):
                 number *= base**total
             elif total != 0:
                 powers[base] = total
@@ -89,7 +87,7 @@ class Term:
     @cached_property
     def formula(self) -> Expr:
         """The term without its support."""
-        powers = (_power(base, power) for base, power in self.powers.items())
+        powers = (power(base, own) for base, own in self.powers.items())
         return Mul(self.number, *powers, exponential(self.exponent))
 
     @property
@@ -112,16 +110,6 @@ def _log(base: Expr) -> Expr:
         inner, power = base.body.as_base_exp()
         return Sum(power * _log(inner), *base.plate)
     return log(base, evaluate=base.is_Atom)
-
-
-def _is_small(base: Rational, power: Expr) -> bool:
-    return bool(abs(power) * max(abs(base.p), base.q).bit_length() <= MAX_BITS) or abs(base) == 1
-
-
-def _power(base: Expr, power: Expr) -> Expr:
-    if base.is_Rational and power.is_Rational and not _is_small(base, power):
-        return exponential(power * log(base))
-    return base if base == 1 else base**power
 
 
 @lru_cache(1024)
@@ -272,7 +260,7 @@ def raised(term: Term, power: Expr, facts: Facts) -> Term:
     switches = [part.args[0] for part in Mul.make_args(power) if isinstance(part, Indicator)]
     conditions = tuple(disjunction(*map(negation, switches), condition) for condition in term.conditions)
     result = Term(exponent=term.exponent * power, conditions=conditions)
-    if power.is_Integer and _is_small(term.number, power):
+    if power.is_Integer and is_small(term.number, power):
         return result * Term(term.number**power, {base: own * power for base, own in term.powers.items()})
     inside = facts.with_(*term.conditions)
     known = {

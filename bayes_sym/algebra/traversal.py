@@ -7,9 +7,11 @@ from functools import lru_cache
 
 from sympy import Dummy, Expr, Function, Mul, Symbol, exp, log
 
-from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Vector
+from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Times, Vector
 
 CACHE_SIZE = 1 << 15
+MAX_BITS = 1_000_000
+"""Beyond this size, a power of a number is not multiplied out."""
 
 
 @lru_cache(CACHE_SIZE)
@@ -79,7 +81,22 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         isinstance(expr, Function) and free(args[-1])
     ):
         return expr.func(*args, evaluate=False)  # the normal form does this work, in a fraction of the time
-    return expr.func(*args)
+    return power(*args) if expr.is_Pow else expr.func(*args)
+
+
+def is_small(base: Expr, exponent: Expr) -> bool:
+    """Whether a power of a number can be multiplied out."""
+    return bool(abs(exponent) * max(abs(base.p), base.q).bit_length() <= MAX_BITS) or base in (-1, 0, 1)
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    """A number whose power would be too long is kept from SymPy, which would work it out."""
+    if base == 1:
+        return base
+    number, rest = base.as_coeff_Mul(rational=True)
+    if exponent.is_Rational and not is_small(number, exponent):
+        return Times(abs(number)) ** exponent * (rest if number > 0 else -rest) ** exponent
+    return base**exponent
 
 
 def substitute(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:

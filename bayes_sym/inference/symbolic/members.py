@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
@@ -20,13 +21,10 @@ Part = tuple[Expr, ...]
 
 
 def separate_members(network: Network) -> None:
-    for variable in reversed([*network.latents.values()]):
-        own = [f for f in network.factors if f.heads == (variable.symbol,) and f.plates == variable.plates]
-        if variable.plates and own:
-            try:
-                _separate(network, variable, own[0])
-            except Entangled:
-                continue
+    for variable in reversed([variable for variable in network.latents.values() if variable.plates]):
+        if own := network.own(variable):
+            with suppress(Entangled):
+                _separate(network, variable, own)
 
 
 def _mapped(

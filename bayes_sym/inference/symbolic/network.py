@@ -44,6 +44,8 @@ class Network:
     presumes: list[Expr] = field(default_factory=list)
     aliases: dict[Symbol, Expr] = field(default_factory=dict)
     """What each stand-in is called in the model."""
+    _indexed: list[Factor] = field(default_factory=list)
+    _index: dict[Symbol, list[Factor]] = field(default_factory=dict)
 
     def fork(self) -> Network:
         """A copy to eliminate from. The conditions that it meets count for both."""
@@ -75,7 +77,21 @@ class Network:
                 self.known = self.known.with_(condition)
 
     def holding(self, symbol: Symbol) -> list[Factor]:
-        return [factor for factor in self.factors if symbol in factor.scope]
+        if self._indexed != self.factors:
+            self._indexed, self._index = [*self.factors], {}
+            for factor in self.factors:
+                for own in factor.scope:
+                    self._index.setdefault(own, []).append(factor)
+        return self._index.get(symbol, [])
+
+    def own(self, variable: Variable) -> Factor | None:
+        """The density of this variable alone, member by member."""
+        found = (
+            f
+            for f in self.holding(variable.symbol)
+            if f.heads == (variable.symbol,) and f.plates == variable.plates
+        )
+        return next(found, None)
 
     def exchange(self, old: Iterable[Factor], new: Iterable[Factor]) -> None:
         old = set(old)
@@ -84,8 +100,10 @@ class Network:
     def descendants(self, symbol: Symbol) -> set[Symbol]:
         found, queue = set(), [symbol]
         for parent in queue:
-            for head in (head for factor in self.holding(parent) for head in factor.heads):
-                if head not in found and not any(parent in f.heads and head in f.heads for f in self.factors):
+            for head in (
+                head for factor in self.holding(parent) if parent not in factor.heads for head in factor.heads
+            ):
+                if head not in found:
                     found.add(head)
                     queue.append(head)
         return found

@@ -82,7 +82,7 @@ def _weights(weight: Expr, network: Network) -> list[Factor]:
     return [
         Factor(
             part,
-            given=tuple(start.mentions(part, network.latents)),
+            given=start.mentions(part, network.latents),
             proper=isinstance(part, Indicator),
             weight=part,
         )

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sympy import Dummy, Expr, S, Symbol
 
 from bayes_sym.algebra.facts import Facts, gap
 from bayes_sym.algebra.logic import conjuncts, for_all
-from bayes_sym.algebra.nodes import AtMost, Binder, Delta, Element, Equal, ForAll, Indicator, Plate, Slice
-from bayes_sym.algebra.traversal import free, rewrite, substitute
+from bayes_sym.algebra.nodes import AtMost, Delta, Element, Equal, ForAll, Indicator, Plate, Slice
+from bayes_sym.algebra.rational import order
+from bayes_sym.algebra.traversal import free, rewrite, substitute, walk
 from bayes_sym.inference.request import Request, owner
 from bayes_sym.inference.symbolic.factors import Entangled, Factor, possible
 from bayes_sym.inference.symbolic.members import separate_members
@@ -33,7 +34,9 @@ def network(request: Request) -> Network:
     if not chained(graph).isdisjoint(variable.symbol for variable in relevant):
         raise Entangled
     named = set(map(owner, (*request.targets, *request.given)))
-    lets = {v.symbol: v for v in relevant if v.definition is not None and v.symbol not in named}
+    lets: dict[Symbol, Variable] = {}
+    for variable in (v for v in relevant if v.definition is not None and v.symbol not in named):
+        lets[variable.symbol] = replace(variable, definition=_inlined(variable.definition, lets))
     latents = {v.symbol: v for v in relevant if v.symbol not in lets}
     sizes = (for_all(AtMost(S.One, p.size), *v.plates[:i]) for v in relevant for i, p in enumerate(v.plates))
     known = Facts([*graph.conditions, *filter(free, sizes)])
@@ -58,28 +61,33 @@ def network(request: Request) -> Network:
 
 
 def _inlined(expr: Expr, lets: Mapping[Symbol, Variable]) -> Expr:
+    """With the definitions in place of their names. They hold no such names themselves."""
+
     def rule(part: Expr) -> Expr:
         variable = lets.get(owner(part))
         if variable is None or isinstance(part, Element) != bool(variable.plates):
             return part
         places = zip((plate.variable for plate in variable.plates), part.args[1:], strict=False)
-        return substitute(_inlined(variable.definition, lets), dict(places))
+        return substitute(variable.definition, dict(places))
 
     return expr if lets.keys().isdisjoint(free(expr)) else rewrite(expr, rule)
 
 
-def mentions(
-    expr: Expr, latents: Mapping[Symbol, Variable], bound: frozenset[Expr] = frozenset()
-) -> Iterator[Expr]:
+def mentions(expr: Expr, latents: Mapping[Symbol, Variable]) -> tuple[Expr, ...]:
     """The variables in a formula: `theta[j]` for that member, and `mu` for `mu[z[n]]`."""
-    variable = latents.get(owner(expr))
-    if variable is not None:
-        indices = frozenset().union(*map(free, expr.args[1:]))
-        is_member = variable.plates and bound.isdisjoint(indices) and indices.isdisjoint(latents)
-        yield Element(*expr.args[: len(variable.plates) + 1]) if is_member and expr.args else variable.symbol
-    if not latents.keys().isdisjoint(free(expr)):
-        for part in expr.args[variable is not None :]:
-            yield from mentions(part, latents, bound | {expr.index} if isinstance(expr, Binder) else bound)
+    members: dict[Expr, list[Expr]] = {
+        symbol: [] for symbol in sorted(free(expr) & latents.keys(), key=order)
+    }
+    for part in walk(expr) if any(latents[symbol].plates for symbol in members) else ():
+        if isinstance(part, Element) and part.base in members:
+            members[part.base].append(Element(*part.args[: len(latents[part.base].plates) + 1]))
+    fixed = free(expr) - latents.keys()
+
+    def is_plain(member: Expr) -> bool:
+        return len(member.args) > 1 and free(member) - {member.base} <= fixed
+
+    found = (own if own and all(map(is_plain, own)) else [symbol] for symbol, own in members.items())
+    return tuple(dict.fromkeys(part for own in found for part in own))
 
 
 def _drawn(variable: Variable, density: Expr, latents: Mapping[Symbol, Variable]) -> Factor:
@@ -122,7 +130,7 @@ def _event(event: Expr, network: Network) -> Factor:
         plates.append(event.plate)
         event = event.body
     is_exact = isinstance(event, Equal) and not all(_is_discrete(side, network) for side in event.args)
-    given = tuple(dict.fromkeys(mentions(event, network.latents)))
+    given = mentions(event, network.latents)
     if is_exact:
         return Factor(Delta(gap(event)), tuple(plates), (event,), given, definition=-gap(event))
     return Factor(Indicator(event), tuple(plates), (event,), given)

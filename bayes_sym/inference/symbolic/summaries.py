@@ -31,23 +31,14 @@ MAX_DEGREE = 4
 
 def summarise(network: Network, variable: Variable) -> bool:
     """Whether the network was changed."""
-    holding = network.holding(variable.symbol)
-    own = [
-        factor
-        for factor in holding
-        if factor.heads == (variable.symbol,) and factor.plates == variable.plates
-    ]
-    others = [factor for factor in holding if factor not in own]
-    if (
-        len(variable.plates) != 1
-        or not own
-        or variable.symbol in network.needed
-        or any(f.plates for f in others)
-    ):
+    if len(variable.plates) != 1 or variable.symbol in network.needed or not (own := network.own(variable)):
+        return False
+    others = [factor for factor in network.holding(variable.symbol) if factor is not own]
+    if any(factor.plates for factor in others):
         return False
     for rule in _by_cumulants, _by_statistic:
         try:
-            rule(network, variable, own[0], others)
+            rule(network, variable, own, others)
         except Entangled:
             continue
         return True
@@ -138,14 +129,7 @@ def _by_statistic(network: Network, variable: Variable, own: Factor, others: Seq
         new = stand_in(Symbol("s") if variable.symbol.is_commutative else variable.symbol)
         focus = Focus(network, variable, [own])
         density = (_total if isinstance(statistic, Sum) else _extreme)(focus, statistic, new)
-        given = tuple(
-            dict.fromkeys(
-                start.mentions(
-                    density,
-                    network.observed | network.latents,
-                )
-            )
-        )
+        given = start.mentions(density, network.observed | network.latents)
         network.exchange([own], [Factor(density, (), (new,), given, (new,))])
         network.latents = {
             new if symbol == variable.symbol else symbol: Variable(
