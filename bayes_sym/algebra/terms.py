@@ -27,7 +27,7 @@ from bayes_sym.algebra.nodes import (
 )
 from bayes_sym.algebra.rational import expand, factors, product, separate, simplify
 from bayes_sym.algebra.sums import entry, looks_up_list, members, plate_sum
-from bayes_sym.algebra.traversal import CACHE_SIZE, free, is_small, power, rebuild
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, is_small, rebuild, to_power
 from bayes_sym.algebra.words import determinant
 from bayes_sym.syntax.source import BayesSymError
 
@@ -87,7 +87,7 @@ class Term:
     @cached_property
     def formula(self) -> Expr:
         """The term without its support."""
-        powers = (power(base, own) for base, own in self.powers.items())
+        powers = (to_power(base, own) for base, own in self.powers.items())
         return Mul(self.number, *powers, exponential(self.exponent))
 
     @property

@@ -81,7 +81,7 @@ def rebuild(expr: Expr, args: list[Expr]) -> Expr:
         isinstance(expr, Function) and free(args[-1])
     ):
         return expr.func(*args, evaluate=False)  # the normal form does this work, in a fraction of the time
-    return power(*args) if expr.is_Pow else expr.func(*args)
+    return to_power(*args) if expr.is_Pow else expr.func(*args)
 
 
 def is_small(base: Expr, exponent: Expr) -> bool:
@@ -89,7 +89,7 @@ def is_small(base: Expr, exponent: Expr) -> bool:
     return bool(abs(exponent) * max(abs(base.p), base.q).bit_length() <= MAX_BITS) or base in (-1, 0, 1)
 
 
-def power(base: Expr, exponent: Expr) -> Expr:
+def to_power(base: Expr, exponent: Expr) -> Expr:
     """A number whose power would be too long is kept from SymPy, which would work it out."""
     if base == 1:
         return base

@@ -9,8 +9,8 @@ from sympy import Add, Dummy, Expr, Mul, S, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Explicit, Identity, Inverse, Label, Trace, Transpose, columns, rows, shape
-from bayes_sym.algebra.terms import MAX_BITS, exponential
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.terms import exponential
+from bayes_sym.algebra.traversal import MAX_BITS, free
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_ROOT_BITS = 4_000
