@@ -62,6 +62,14 @@ def _sum_of_products(columns: list[Cells]) -> Any:
         raise BayesSymError(f"a sum of the data has more than {MAX_DIGITS:,} digits") from None
 
 
+def _sum_within(chunk: Sequence[Cells], monomial: tuple[int, ...], group: tuple[tuple[int, Any], ...]) -> Any:
+    columns = [chunk[position] for position in monomial]
+    for position, value in group:
+        matches = {cell: int(value_of(cell) == value) for cell in set(chunk[position])}
+        columns.append(list(map(matches.__getitem__, chunk[position])))
+    return _sum_of_products(columns)
+
+
 class Sheet:
     """Columns of one length."""
 
@@ -72,7 +80,7 @@ class Sheet:
         self._kept: dict[int, tuple[Any, ...]] = {}
         self._lock, self._cursor = threading.Lock(), _Cursor(chunks)
         monomials = (own for degree in (1, 2) for own in combinations_with_replacement(range(width), degree))
-        self._sums: dict[tuple[int, ...], Any] = dict.fromkeys(monomials, fmpq(0))
+        self._sums: dict[tuple[Any, ...], Any] = dict.fromkeys(monomials, fmpq(0))
         for chunk in chunks():
             self._absorb(chunk)
 
@@ -118,14 +126,13 @@ class Sheet:
         """The rows that settle whether a column lies in a range, and whether it is whole."""
         return [place for (own, _), (_, place) in self._marks.items() if own == position]
 
-    def total(self, monomial: tuple[int, ...]) -> Any:
-        """The sum over the rows of a product of columns, given in order."""
-        if not monomial:
+    def total(self, monomial: tuple[int, ...], group: tuple[tuple[int, Any], ...] = ()) -> Any:
+        """The sum of a product of columns, given in order, over the rows where some columns have given values."""
+        if not group and not monomial:
             return fmpq(self.length)
-        if monomial not in self._sums:
-            parts = (_sum_of_products([chunk[position] for position in monomial]) for chunk in self.chunks())
-            self._sums[monomial] = sum(parts)
-        return self._sums[monomial]
+        if (key := (*monomial, *group)) not in self._sums:
+            self._sums[key] = sum(_sum_within(chunk, monomial, group) for chunk in self.chunks())
+        return self._sums[key]
 
     def cell(self, place: int, position: int) -> Any:
         if place in self._kept:

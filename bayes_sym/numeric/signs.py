@@ -24,6 +24,7 @@ from bayes_sym.numeric.landmarks import is_affine
 from bayes_sym.numeric.line import Line, Run, mapped
 from bayes_sym.numeric.nodes import Switches, WholeSwitches
 from bayes_sym.numeric.ratios import log_ratio, spelled
+from bayes_sym.numeric.roots import sign_of
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_DEGREE = 2
@@ -134,7 +135,7 @@ class Solver:
         return condition if function == self.variable else _undone(condition, self.variable, facts)
 
     def _in_balls(self, line: Line, forms: list[Expr], shown: Expr, low: Expr, high: Expr) -> Iterable[Run]:
-        variable = self.variable
+        variable, shown = self.variable, bind(shown, {})
         if free(shown) - {variable} or free(low) or free(high):
             raise Unsolved
         if not self.discrete:
@@ -276,7 +277,10 @@ def _quadratic(
     """A number with the discriminant's sign, and the roots, which rise if `a` is positive."""
     plain, logs = _apart(c)
     spread = _short(b**2 / 4 - a * c)
-    if free(spread) and (spread_plain := simplify(b**2 / 4 - a * plain)) != 0:
+    if not free(spread) | free(a):
+        centre, reach = _short(-b / (2 * a)), sqrt(expand(spread / a**2)) * sign_of(rough(a))
+        return spread, [centre - reach, centre + reach]
+    if (spread_plain := simplify(b**2 / 4 - a * plain)) != 0:
         scale = common_factor([spread_plain, a] if logs else [spread_plain]) * factors(spread_plain)[0]
         inner = simplify(spread_plain / scale) - simplify(a / scale) * logs
         spread = scale * (name(inner) if inner.is_Add else inner)

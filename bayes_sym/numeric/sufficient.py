@@ -12,9 +12,12 @@ from bayes_sym.algebra.nodes import (
     AtMost,
     Binder,
     Element,
+    Equal,
     Explicit,
     ForAll,
     Greatest,
+    Indicator,
+    Label,
     Least,
     Less,
     Sum,
@@ -27,7 +30,7 @@ from bayes_sym.algebra.traversal import free, substitute, unfold, walk
 from bayes_sym.algebra.words import Word, words
 from bayes_sym.numeric.columns import Column, Sheet
 from bayes_sym.numeric.landmarks import is_affine
-from bayes_sym.numeric.values import Values, listing_of, to_expr
+from bayes_sym.numeric.values import Values, from_expr, listing_of, to_expr
 
 _CELL = Dummy("cell")
 
@@ -86,7 +89,7 @@ class Scan(NamedTuple):
             atoms = [atom for atom, power in zip(field.atoms, powers, strict=False) for _ in range(power)]
             varying = list(filter(self._varies, atoms))
             traces = [atom for atom in varying if isinstance(atom, Trace)]
-            monomial = [self.cells.get(atom) for atom in varying if atom not in traces]
+            monomial = [self.cells.get(atom, atom) for atom in varying if atom not in traces]
             if len(traces) + bool(word) > 1:
                 raise _NoPolynomial
             total = self._trace(monomial, *traces) if traces else self._word(monomial, word)
@@ -121,9 +124,22 @@ class Scan(NamedTuple):
         return Mul(*word[: places[0]], matrix, *word[places[-1] + 1 :])
 
     def _total(self, monomial: list[Any]) -> Expr:
-        if not self.sheet.numeric.issuperset(monomial):
-            raise _NoPolynomial
-        return to_expr(self.sheet.total(tuple(sorted(monomial))))
+        """Each factor is a column's position, or an `Indicator` that a column has a value."""
+        positions, group = [], []
+        for factor in monomial:
+            sides = (
+                factor.args[0].args
+                if isinstance(factor, Indicator) and isinstance(factor.args[0], Equal)
+                else ()
+            )
+            cell, value = sorted(sides, key=self.cells.__contains__)[::-1] or (None, None)
+            if type(self.cells.get(cell)) is int and (value.is_Rational or isinstance(value, Label)):
+                group.append((self.cells[cell], from_expr(value)))
+            elif type(factor) is int and factor in self.sheet.numeric:
+                positions.append(factor)
+            else:
+                raise _NoPolynomial
+        return to_expr(self.sheet.total(tuple(sorted(positions)), tuple(group)))
 
     def stand_ins(self) -> dict[int, int] | None:
         """A few indices that settle the whole, each with the number of rows that it stands for."""

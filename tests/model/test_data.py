@@ -54,6 +54,7 @@ def decimals(count, seed=0):
         "x\r1.5\r-0.25\r1200\r",
         "X\n1,5\n-0,25\n1200\n",
         "id;x\n1;1,5\n2;-0,25\n3;1.200,00\n",
+        "id,x\n1,1.5\n   \n2,-0.25\n3,1200\n",
         "sep=;\nid;x\n1;1,5\n2;-0,25\n3;1200\n",
         'id,x\n1,"1.5"\n2,-0.25\n3,"1,200"\n',
         "id\tx (cm)\n1\t1.5\n2\t-0.25\n3\t1200\n",
@@ -197,3 +198,14 @@ def test_any_dialect_gives_the_same_numbers(saved, numbers, marks, newline):
     separator, mark = marks
     rows = [f"r{place}{separator}{str(number).replace('.', mark)}" for place, number in enumerate(numbers)]
     assert total(saved(newline.join([f"name{separator}x", *rows]))) == sum(map(Fraction, numbers))
+
+
+def test_sums_by_group(saved):
+    text = """
+    mu[k] ~ Normal(0, var=1) for k in 1..3
+    z[n] ~ DiscreteUniform(1, 3) for n in 1..N
+    x[n] ~ Normal(mu[z[n]], var=1) for n in 1..N
+    """
+    texts = decimals(1200)
+    model = Model.parse(text, saved("\n".join(["z,x", *(f"{n % 3 + 1},{x}" for n, x in enumerate(texts))])))
+    assert model.derive("E[mu[2] | x, z]").fraction == sum(map(Fraction, texts[1::3])) / 401

@@ -167,7 +167,7 @@ class _Pass:
                         with suppress(BayesSymError):
                             chunk = self._converted(rows)
                     if chunk is None:
-                        rows = [self._fitted(row) for row in rows if not _is_blank(row)]
+                        rows = [self._fitted(row) for row in rows if not self._is_blank(row)]
                     if rows:
                         yield chunk or self._converted(rows)
                         last = rows[-1]
@@ -179,6 +179,10 @@ class _Pass:
         columns = {position: list(map(itemgetter(position), rows)) for position in self.positions}
         self._numbers.learn([cells for at, cells in columns.items() if self._readers[at] is self._numbers])
         return [self._readers[position].column(cells) for position, cells in columns.items()]
+
+    def _is_blank(self, row: Row) -> bool:
+        """A line of just `""` is how a file of one column holds a missing cell."""
+        return not "".join(row).strip() and not (row == [""] and len(self._layout.header) == 1)
 
     def _fitted(self, row: Row) -> Row:
         width = len(self._layout.header)
@@ -199,7 +203,7 @@ class _Pass:
             gap = None
             for row in reader:
                 line = self._layout.line + 1 + reader.line_num
-                if _is_blank(row):
+                if self._is_blank(row):
                     continue
                 if self._others and not any(
                     cell.strip() for at, cell in enumerate(row) if at in self._readers
@@ -220,8 +224,3 @@ class _Pass:
             except BayesSymError as error:
                 return BayesSymError(f"{self.place(line)}: {name}{error.message}", hint=error.hint)
         return None
-
-
-def _is_blank(row: Row) -> bool:
-    """A line of just `""` is how a file of one column holds a missing cell."""
-    return row != [""] and not "".join(row).strip()

@@ -9,9 +9,9 @@ from itertools import pairwise
 from sympy import Add, Expr, Tuple
 
 from bayes_sym.algebra.logic import between, cases, conjunction, disjunction
-from bayes_sym.algebra.nodes import TRUE, AtMost, Cases, Equal, Less, Points, Root
+from bayes_sym.algebra.nodes import TRUE, AtMost, Cases, Equal, Less, Points
 from bayes_sym.algebra.solving import Unsolved
-from bayes_sym.algebra.traversal import contains, free, size, substitute
+from bayes_sym.algebra.traversal import free, size, substitute
 from bayes_sym.inference.steps import Phrase
 from bayes_sym.numeric.arithmetic import Undefined
 from bayes_sym.numeric.binding import bind
@@ -39,11 +39,9 @@ class Intervals:
         return value if free(value) & {*self.problem.symbols} else self.problem.name("d", value)
 
     def abbreviated(self, end: Expr) -> Expr:
-        """A name for a threshold that is a `Root`, or long and has parameters."""
-        is_long = contains(end, Root) or (free(end) and size(end) > MAX_WRITTEN)
-        return (
-            self.problem.name("t", end, True) if is_long and not free(end) & {*self.problem.symbols} else end
-        )
+        """A name for a long threshold that has parameters."""
+        is_long = free(end) and size(end) > MAX_WRITTEN and not free(end) & {*self.problem.symbols}
+        return self.problem.name("t", end, numbered=True) if is_long else end
 
     def each_case(self, work: Callable[[Line, list[Run]], Expr]) -> Tree[Expr]:
         """The runs' values are the places of the best decisions."""
