@@ -1,18 +1,18 @@
-"""Write the page of each model in this folder, its figure, and the index: `python derivations/regenerate.py`."""
+"""Write the page and figure of each model here, and the index: `python derivations/regenerate.py`."""
 
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from sympy import Expr
+from sympy import Expr, Mul
 
 from bayes_sym import Answer, Model
 from bayes_sym.algebra.nodes import Applied, Array, Equal
 from bayes_sym.algebra.traversal import free
 from bayes_sym.families.family import Distribution
 from bayes_sym.model.graph import Graph
-from bayes_sym.render.answers import abbreviations
+from bayes_sym.render.editing import Editor
 from bayes_sym.render.formats.markdown import cell
 from bayes_sym.render.formula import Latex, Printer
 
@@ -27,10 +27,10 @@ TOPICS = RULES, SCALARS, MATRICES, DECISIONS = (
 INTRODUCTION = """# Derivations
 
 Each model here is beside the derivation that `bayes-sym derive` prints for it. The formulas on this page come
-from the engine too; a model's own page defines the abbreviations that its row does not.
+from the engine too. A model's own page says what the arguments of each family are.
 
-To add a model, write a `.bayes` file whose first comment is its title and whose second says what it shows, and
-run `python derivations/regenerate.py`. A test fails when a page is out of date.
+To add a model, write a `.bayes` file whose first comment is its title and whose second says what it shows,
+and run `python derivations/regenerate.py`. A test fails when a page is out of date.
 """
 
 
@@ -61,26 +61,32 @@ class Entry:
         parts = [f"# {self.title}", self.summary, f"```bayes\n{self.source}\n```"]
         parts.append(self.model.render("markdown", self.answers).rstrip())
         if claims := self.model.claims():
-            verdicts = (f"- `{claim.text}` is **{claim.verdict}**{_instead(claim.right_value)}." for claim in claims)
+            verdicts = (
+                f"- `{claim.text}` is **{claim.verdict}**{_instead(claim.right_value)}." for claim in claims
+            )
             parts += ["## Claims", "\n".join(verdicts)]
         if self.model.commands("plot"):
             parts.append(f"![{self.title}](../docs/figures/{self.name}.png)")
         return "\n\n".join(parts) + "\n"
 
     def conjugate_row(self) -> list[str] | None:
-        """Prior, likelihood, posterior and predictive, if the engine names the family of a posterior."""
+        """Prior, likelihood, posterior and predictive, if a posterior is a product of named densities."""
         graph = self.model.graph
-        named = [a for a in self.answers if a.family and getattr(a.result.query, "given", None)]
-        predictive = [answer for answer in named if "_new" in answer.query]
-        posterior = next((answer for answer in named if answer not in predictive), None)
-        if posterior is None:
+        conditionals = [answer for answer in self.answers if re.match(r"p\([^)]*\|[^/]*$", answer.query)]
+        predictive = [answer for answer in conditionals if "_new" in answer.query]
+        posterior = next((answer for answer in conditionals if answer not in predictive), None)
+        if posterior is None or not all(
+            isinstance(p, Distribution) for p in Mul.make_args(_formula(posterior))
+        ):
             return None
         seen = graph.variables.keys() & free(posterior.result.query.args[2])
         relevant = graph.ancestors(seen)
-        prior, likelihood = ([v.density for v in relevant if (v.symbol in seen) == own] for own in (False, True))
-        if not all(isinstance(density, Distribution) for density in prior + likelihood):
+        if not all(variable.proper for variable in relevant):
             return None
-        cells = prior, likelihood, _defined(posterior), [a.result.derivation.formula for a in predictive]
+        prior, likelihood = (
+            [v.density for v in relevant if (v.symbol in seen) == own] for own in (False, True)
+        )
+        cells = prior, likelihood, _defined(posterior), list(map(_formula, predictive))
         return [self.link, *(_cell(formulas, graph) for formulas in cells)]
 
 
@@ -88,9 +94,13 @@ def _instead(right_value: str | None) -> str:
     return f"; the right value is `{right_value}`" if right_value else ""
 
 
+def _formula(answer: Answer) -> Expr:
+    return Editor(answer.result.graph).named(answer.result.derivation.formula)
+
+
 def _defined(answer: Answer) -> list[Expr]:
-    formula = answer.result.derivation.formula
-    return [formula, *(Equal(named, named.definition) for named in abbreviations(formula))]
+    definitions = Editor(answer.result.graph).edit([], [_formula(answer)])
+    return [_formula(answer), *(Equal(step.left, step.right) for step in definitions)]
 
 
 def _cell(formulas: list[Expr], graph: Graph) -> str:

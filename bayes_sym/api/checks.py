@@ -43,7 +43,7 @@ def check_files(paths: Iterable[Path], model: Model | str | Path | None = None) 
     ]
     claims = [claim for file in filter(is_model, files) for claim in Model(Source.read(file)).claims()]
     return claims + check_documents(
-        [file for file in files if not is_model(file)], model and model.graph, _graph_in
+        [file for file in files if not is_model(file)], model.graph if model else None, _graph_in
     )
 
 

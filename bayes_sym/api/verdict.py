@@ -29,7 +29,8 @@ class ModelClaim(Claim):
         """This link of the claim, as formulas. None if a side is no query, as a family's name is not."""
         from bayes_sym.queries.answer import answer
 
-        sides, template = (self.tree,), "{}"
+        sides: tuple[Tree, ...] = (self.tree,)
+        template = "{}"
         if isinstance(self.tree, Relation):
             place = [sign.span for sign in self.tree.signs].index(self.span)
             sides, template = self.tree.operands[place : place + 2], f"{{}} {self.span.text} {{}}"

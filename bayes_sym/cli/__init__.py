@@ -15,7 +15,7 @@ from bayes_sym.cli.terminal import Status
 from bayes_sym.syntax.source import BayesSymError
 
 YOUNG_OBJECTS = 1_000_000
-"""Nearly all that a command builds, it keeps: with Python's own threshold, a fifth of a short run is collection."""
+"""A command keeps nearly all that it builds, so looking for garbage often only slows it."""
 
 
 def run() -> NoReturn:

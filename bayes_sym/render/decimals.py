@@ -9,12 +9,15 @@ from sympy import Expr, Rational, S, Tuple
 
 from bayes_sym.algebra.nodes import Applied, Explicit, Label, Node, Points
 from bayes_sym.algebra.traversal import contains, free, substitute, walk
+from bayes_sym.families.family import Distribution
 from bayes_sym.numeric import evaluate
 from bayes_sym.render.answers import is_number
 from bayes_sym.syntax.source import BayesSymError
 
 FLOAT_DIGITS = 17
 """Enough for a reader to find the nearest float."""
+LEGIBLE = 1000
+"""A parameter with a smaller denominator needs no decimal beside it."""
 HUGE_BITS = 100
 """A fraction with more than this, about 30 digits above or below its line, is read as a decimal."""
 
@@ -62,6 +65,17 @@ def approximate(formula: Expr, digits: int) -> Expr | None:
         items = [approximate(item, digits) for item in formula.args]
         shown = (exact if item is None else item for item, exact in zip(items, formula.args, strict=True))
         return formula.func(*shown) if any(item is not None for item in items) else None
+    if isinstance(formula, Distribution):
+        return _with_decimals(formula, digits)
     is_plain = (formula.is_Integer and not is_huge(formula)) or formula in (S.Infinity, S.NegativeInfinity)
     text = None if is_plain else decimal(formula, digits)
     return None if text is None else Rounded(Label(text), formula)
+
+
+def _with_decimals(density: Distribution, digits: int) -> Expr | None:
+    """For a posterior whose parameters came from data."""
+    arguments = Tuple(*density.arguments.values())
+    if free(arguments) or not any(part.is_Rational and part.q >= LEGIBLE for part in walk(arguments)):
+        return None
+    rounded = approximate(arguments, digits) or arguments
+    return density.family(density.point, dict(zip(density.arguments, rounded, strict=True)))

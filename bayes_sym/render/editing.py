@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from sympy import Expr, Rational, S, Tuple
 
@@ -74,7 +75,7 @@ class Editor:
         return rewrite(formula, rule)
 
     def edit(self, steps: Sequence[Step], others: Iterable[Expr] = ()) -> list[Step]:
-        """Each abbreviation, those of the other formulas too, is defined after the first result that has it."""
+        """Each abbreviation, in the other formulas too, is defined after the first result that has it."""
         own = {step.left for step in steps if isinstance(step.left, Named)}
         steps = [step if step.left in own else replace(step, right=self.named(step.right)) for step in steps]
         kept: list[Step] = []
@@ -120,7 +121,7 @@ class Editor:
         return chain if chain[1:] else [_as_defined(chain[0])]
 
 
-def _meaning(named: Named) -> tuple[str, str]:
+def _meaning(named: Any) -> tuple[str, str]:
     """As the reader sees them: two indices that are spelt alike may be different symbols."""
     return text(named), text(named.definition)
 

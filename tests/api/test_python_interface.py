@@ -130,6 +130,35 @@ def test_threads(posterior):
     assert pages == {str(posterior)}
 
 
+def test_threads_can_draw():
+    def picture(_):
+        return Model.parse(URN).plot("p(x | y = r)")._repr_png_()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert len(set(pool.map(picture, range(3)))) == 1
+
+
+def test_the_callers_settings_stay_as_they_were():
+    script = f"""
+import decimal, gc, random, signal, sys, warnings
+import flint, matplotlib.figure, mpmath, sympy
+
+def settings():
+    precisions = flint.ctx.prec, mpmath.mp.prec, decimal.getcontext().prec
+    limits = sys.getrecursionlimit(), sys.get_int_max_str_digits(), gc.get_threshold(), gc.isenabled()
+    handlers = [signal.getsignal(number) for number in signal.valid_signals()]
+    style = [*dict.items(matplotlib.rcParams)]  # its own `items` would load pyplot
+    return precisions, limits, handlers, style, random.getstate(), [*warnings.filters]
+
+before = settings()
+from bayes_sym import Model
+model = Model.parse({NORMAL!r} + "let m = 0\\nlet lambda_mu = 2\\nplot p(mu)\\nderive P(mu > 1)")
+model.render("html"), model.check("P(mu > 1) ≈ 0.079")
+assert settings() == before and "matplotlib.pyplot" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_deriving_loads_no_heavy_library():
     script = f"""
 import sys

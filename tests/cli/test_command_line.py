@@ -2,14 +2,17 @@ import errno
 import io
 import json
 import os
+import re
+import shlex
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from bayes_sym import Model
 from bayes_sym.cli import main, terminal
 
 URN = """x ~ Categorical(a: 1/2, b: 1/2)
@@ -54,21 +57,30 @@ def test_derive(run):
 
 
 def test_queries_replace_the_files_own(run):
-    assert exact(run("derive", "urn.bayes", "-q", "P(y = r)", "-q", "P(x = a)", "--format", "json")) == ["11/24", "1/2"]
+    assert exact(run("derive", "urn.bayes", "-q", "P(y = r)", "-q", "P(x = a)", "--format", "json")) == [
+        "11/24",
+        "1/2",
+    ]
 
 
 def test_settings_and_data(run):
-    assert exact(run("derive", "normal.bayes", "--set", "x=[1, 2]", "--set", "m=3", "--format", "json")) == ["2"]
+    assert exact(run("derive", "normal.bayes", "--set", "x=[1, 2]", "--set", "m=3", "--format", "json")) == [
+        "2"
+    ]
     assert exact(run("derive", "normal.bayes", "--data", "data.csv", "--format", "json")) == ["13/8"]
 
 
 def test_a_network_takes_observations(run):
-    assert exact(run("derive", "net.bif", "-q", "P(B = t | A)", "--set", 'A="<5"', "--format", "json")) == ["1/10"]
+    assert exact(run("derive", "net.bif", "-q", "P(B = t | A)", "--set", 'A="<5"', "--format", "json")) == [
+        "1/10"
+    ]
     assert exact(run("derive", "net.bif", "-q", "P(A = yes | B) with B = t", "--format", "json")) == ["5/8"]
 
 
 def test_standard_input(run, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(URN.replace("\n", "\r\n").encode("utf-8-sig"))))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(URN.replace("\n", "\r\n").encode("utf-8-sig")))
+    )
     assert run("derive", "-", "--no-steps", "--digits", "2")[1] == "P(x = a | y = r) = 8/11 ≈ 0.73\n"
 
 
@@ -134,7 +146,11 @@ def test_a_full_disk_leaves_the_output_file_whole(run, monkeypatch):
     Path("old.txt").write_text("old")
     before = sorted(os.listdir())
     monkeypatch.setattr(os, "fsync", fail)
-    assert run("derive", "urn.bayes", "-o", "old.txt") == (2, "", "error: cannot write old.txt: No space left on device\n")
+    assert run("derive", "urn.bayes", "-o", "old.txt") == (
+        2,
+        "",
+        "error: cannot write old.txt: No space left on device\n",
+    )
     assert (Path("old.txt").read_text(), sorted(os.listdir())) == ("old", before)
 
 
@@ -161,12 +177,33 @@ def test_plot(run):
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_ctrl_c(run, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+def test_ctrl_c(run):
+    command = [sys.executable, "-m", "bayes_sym", "derive", "-"]
+    usual = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a job in the background ignores it
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=usual
+    ) as process:
+        process.stdin.write(b"#" * 200_000)  # more than a pipe holds, so the command is reading by now
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate()[1], process.returncode) == (b"", 130)
 
-    monkeypatch.setattr(Model, "run", interrupt)
-    assert run("derive", "urn.bayes") == (130, "", "")
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_behind_the_standard_output(run):
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "bayes_sym", "derive", "urn.bayes"]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
+    assert (ended.returncode, ended.stderr) == (2, b"error: No space left on device\n")
+
+
+def test_the_examples_in_the_manual(run, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    manual = Path("docs/commands.md").read_text(encoding="utf-8")
+    examples = re.findall(r"(?m)^\$ bayes-sym (.*)\n((?:[^$`].*\n)*)", manual)
+    assert len(examples) > 3
+    for command, output in examples:
+        assert run(*shlex.split(command)) == (0, output, "")
 
 
 def test_a_closed_pipe(run):

@@ -22,6 +22,8 @@ from bayes_sym.algebra.nodes import (
     Plus,
     Product,
     Sum,
+    columns,
+    rows,
 )
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import contains, free, size, substitute
@@ -119,7 +121,7 @@ class _Teller:
         return is_used and elimination.conditional is not None and elimination in self.work.conditioning
 
     def _entries(self) -> Iterator[Step]:
-        """The expectation of a vector or matrix is worked out through a scalar that the reader need not see."""
+        """The mean of a vector or matrix is worked out through a scalar that the reader need not see."""
         marginals, answer = self.work.marginals, self.work.answer
         for elimination in marginals:
             yield from self._marginal(elimination) if elimination.total.weight == 1 else ()
@@ -181,7 +183,9 @@ class _Teller:
         if not isinstance(member, Element):
             return member
         name = f"{member.base.name}[{', '.join(getattr(i, 'name', str(i)) for i in member.indices)}]"
-        return Dummy(name) if member.is_commutative else Array(name, *member.shape, 0, member.base.symmetric)
+        if member.is_commutative:
+            return Dummy(name)
+        return Array(name, rows(member), columns(member), symmetric=member.base.symmetric)
 
     def _marginal(self, elimination: Elimination, answer: Expr | None = None) -> Iterator[Step]:
         """With the answer, if that is what it leaves."""

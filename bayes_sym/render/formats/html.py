@@ -67,7 +67,7 @@ _FRAGMENT = """<style>
 
 
 class _Browser(Latex):
-    """LaTeX whose MathML a browser sets as TeX would. It ignores `mathvariant`, and spaces operators its own way."""
+    """LaTeX for MathML. A browser ignores `mathvariant`, and spaces operators in its own way."""
 
     signs: ClassVar = {
         **Latex.signs,

@@ -15,8 +15,8 @@ MAX_ROWS = 10
 """A matrix with more rows or columns than this is printed as lists, which can break across lines."""
 
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
-_HALVED = re.compile(r"\\frac\{((?:[^{}]|\{[^{}]*\})*)\}\{(\d+)\}(?=$| [-+] )")
-"""A fraction over a number that ends a term. In an exponent, it is written with a slash."""
+_HALVED = re.compile(r"\\frac\{((?:[^{}]|\{[^{}]*\})*)\}\{(\d+|[a-zA-Z])\}(?=$| [-+] )")
+"""A fraction over a number or a letter that ends a term. In an exponent, it is written with a slash."""
 _DELIMITERS = {"{": r"\{", "}": r"\}", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil "}
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 

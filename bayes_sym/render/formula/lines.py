@@ -37,10 +37,11 @@ def wrap(text: str, room: float, width: Callable[[str], float], times: str) -> l
     def place(mark: str, piece: str, afresh: bool) -> None:
         nonlocal used
         needed = width(solid(piece))
-        cuts = _outermost_breaks(piece) if needed > room else []
+        least = width(times) * (mark == TIMES) if mark else used
+        cuts = _outermost_breaks(piece) if least + needed > room else []
         if mark and (afresh or used + (room / 2 if cuts else needed) > room):
             lines.append(times if mark == TIMES else "")
-            used = width(lines[-1])
+            used, mark = width(lines[-1]), ""
         if not cuts:
             lines[-1] += solid(piece) if lines[-1] not in ("", times) else solid(piece).lstrip()
             used += needed
@@ -48,7 +49,7 @@ def wrap(text: str, room: float, width: Callable[[str], float], times: str) -> l
         was_broken = False
         for start, end in pairwise([-1, *cuts, len(piece)]):
             part = piece[start + 1 : end]
-            place(piece[start] if start >= 0 else "", part, was_broken)
+            place(piece[start] if start >= 0 else mark, part, was_broken)
             was_broken = width(solid(part)) > room
 
     place("", text, False)

@@ -194,7 +194,8 @@ class Printer:
     def _decimal(self, text: str, ending: str = "") -> Box:
         digits, _, power = text.replace("-", self.notation.sign("negative")).partition("e")
         scale = self.notation.sign("scientific") + self.notation.power(Box("10"), Box(power)).text
-        return Box(digits + ending + scale * bool(power), Binding.SUM)
+        is_simple = digits[0].isdigit() and not power and not ending
+        return Box(digits + ending + scale * bool(power), Binding.ATOM if is_simple else Binding.SUM)
 
     def _constant(self, constant: Expr) -> Box:
         if constant is S.NegativeInfinity:

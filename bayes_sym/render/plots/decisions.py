@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -109,7 +110,7 @@ def _draw_line(
             width = 0.8 / len(classes)
             places = points + (number - (len(classes) - 1) / 2) * width
             axes.bar(places, heights, width, color=colour(number), label=name)
-            error = axes.bar(places, heights * wrong, width, fill=False, hatch="////", linewidth=0)
+            error: Any = axes.bar(places, heights * wrong, width, fill=False, hatch="////", linewidth=0)
         else:
             axes.plot(points, heights, label=name, **pen(number))
             error = axes.fill_between(points, heights, where=list(wrong), color=GREY, alpha=0.5, linewidth=0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -89,6 +90,7 @@ def _draw_line(axes: Axes, plot: Plot, curves: list[Curve], has_prior: bool) -> 
             axes.fill_between(points, heights[0], color=colour(0), alpha=0.12, linewidth=0)
         top = max(map(_ceiling, heights))
         if has_prior:
+            top = min(top, 3 * _ceiling(heights[0])) or top  # a narrow prior must not flatten the posterior
             ratio = evaluate(log(formulas[0] / formulas[1], evaluate=False), axis, points)
             scaled = np.exp(ratio - np.max(ratio, where=np.isfinite(ratio), initial=-1e300)) * top * 0.8
             axes.plot(points, scaled, label="likelihood, scaled", **pen(2))
@@ -161,7 +163,7 @@ def _draw_function(axes: Axes, plot: Plot, curves: list[Curve]) -> None:
     else:
         points = grid(window or plane.marginal_window(plot, graph, axis), discrete)
         for number, (name, result) in enumerate(curves):
-            style = pen(number) | ({"marker": "o", "linestyle": ""} if discrete else {})
+            style: dict[str, Any] = pen(number) | ({"marker": "o", "linestyle": ""} if discrete else {})
             axes.plot(points, evaluate(result.derivation.formula, axis, points), label=name, **style)
         axes.grid(color=GREY, alpha=0.2)
     _finish(axes, curves, label(axis, graph), label(first.query, graph))

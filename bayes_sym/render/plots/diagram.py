@@ -77,7 +77,7 @@ class _Diagram:
                 (self.nodes[parent], self.nodes[child]),
             )
             arrow = FancyArrowPatch((x, y), end, connectionstyle=bend, patchA=ends[0], patchB=ends[1])
-        arrow.shrinkA = arrow.shrinkB = 0  # type: ignore[attr-defined]
+        arrow.shrinkA = arrow.shrinkB = 0
         arrow.set(arrowstyle="-|>", mutation_scale=self.size, color="black")
         self.axes.add_patch(arrow)
 

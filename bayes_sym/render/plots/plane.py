@@ -81,7 +81,7 @@ def spread(axes: Axes, plot: Plot, graph: Graph, variables: Sequence[Expr], give
             own or marginal_window(plot, graph, name, given) for own, name in zip(windows, names, strict=True)
         ]
     axes.set(xlabel=label(names[0], graph), ylabel=label(names[1], graph))
-    return Plane(variables, *(np.linspace(*window, SIDE) for window in found))
+    return Plane(variables, *(np.linspace(low, high, SIDE) for low, high in found))
 
 
 def _marginal(plot: Plot, graph: Graph, function: str, variable: Expr, given: tuple[Tree, ...]) -> Expr:

@@ -62,7 +62,7 @@ def describe(settings: Sequence[Let], graph: Graph) -> str:
 def legend(axes: Axes, handles: Sequence[Any] = ()) -> None:
     """Below the axes, where it hides nothing."""
     shown = [*axes.get_legend_handles_labels()[0], *handles]
-    longest = max(len(handle.get_label()) for handle in shown)
+    longest = max(len(str(handle.get_label())) for handle in shown)
     columns = 1 if longest > 70 else 2 if longest > 30 else 3
     axes.legend(handles=shown, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=columns, frameon=False)
 
