@@ -350,13 +350,22 @@ class Explicit(Node):
     def _shape(self) -> Shape:
         return S(len(self.args)), S(len(self.args[0]))
 
+    def _text(self, *args: str) -> str:
+        return str([row[0] if len(row) == 1 else list(row) for row in self.args])
+
 
 class Transpose(Node):
     def _shape(self) -> Shape:
         return columns(self.args[0]), rows(self.args[0])
 
+    def _text(self, *args: str) -> str:
+        return f"({args[0]})^T"
+
 
 class Inverse(Node):
+    def _text(self, *args: str) -> str:
+        return f"({args[0]})^-1"
+
     def _shape(self) -> Shape:
         return shape(self.args[0])
 

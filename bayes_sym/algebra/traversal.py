@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 
 from sympy import Dummy, Expr, Function, Mul, Symbol, exp, log
@@ -12,6 +13,8 @@ from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, N
 CACHE_SIZE = 1 << 15
 MAX_BITS = 1_000_000
 """Beyond this size, a power of a number is not multiplied out."""
+ROOT_COST = 500
+"""SymPy factors a number to take its root, so that limit is reached this much sooner."""
 
 
 @lru_cache(CACHE_SIZE)
@@ -94,9 +97,10 @@ def to_power(base: Expr, exponent: Expr) -> Expr:
     if base == 1:
         return base
     number, rest = base.as_coeff_Mul(rational=True)
-    if exponent.is_Rational and not is_small(number, exponent):
-        return Times(abs(number)) ** exponent * (rest if number > 0 else -rest) ** exponent
-    return base**exponent
+    if not exponent.is_Rational or is_small(number, exponent * (1 if exponent.is_Integer else ROOT_COST)):
+        with suppress(ValueError):  # SymPy 1.14 fails on the root of a multiple of a large composite square
+            return base**exponent
+    return Times(abs(number)) ** exponent * (rest if number > 0 else -rest) ** exponent
 
 
 def substitute(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:

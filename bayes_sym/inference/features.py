@@ -6,9 +6,11 @@ A polynomial inside a logarithm is made monic first, so that a parameter in it c
 from __future__ import annotations
 
 from collections import Counter
+from functools import reduce
+from operator import mul
 from typing import NamedTuple
 
-from sympy import Add, Expr, Mul, S, log
+from sympy import Add, Expr, S, log
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import Abs, Det, Gamma, Inverse, columns, rows, shape
@@ -36,10 +38,12 @@ class Kernel(NamedTuple):
 
     features: tuple[Feature, ...]
     scale: tuple[Term, ...]
+    facts: Facts
 
     @property
     def constant(self) -> Expr:
-        return Mul(*(term.formula for term in self.scale))
+        whole = reduce(mul, self.scale)
+        return (Term(whole.number, whole.powers) * single(exponential(whole.exponent), self.facts)).formula
 
 
 def describe(term: Term, variable: Expr, discrete: bool, facts: Facts) -> Kernel | None:
@@ -61,7 +65,7 @@ def describe(term: Term, variable: Expr, discrete: bool, facts: Facts) -> Kernel
             return None
         features.append(found[0])
         scale.append(Term(powers=found[1]))
-    return Kernel(tuple(features), tuple(scale))
+    return Kernel(tuple(features), tuple(scale), facts)
 
 
 def _of_real(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tuple[Feature, Powers] | None:
@@ -110,7 +114,7 @@ def _of_counts(
         for (slope, shift), count in gammas.items()
         for _ in range(abs(count))
     ]
-    return Kernel((Feature("ratio", (ratio,)), *features), tuple(scale))
+    return Kernel((Feature("ratio", (ratio,)), *features), tuple(scale), facts)
 
 
 def gamma_feature(slope: Expr | int, shift: Expr, power: int) -> Feature:

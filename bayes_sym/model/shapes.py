@@ -59,6 +59,16 @@ class Shapes:
 
     def _name_sizes(self) -> None:
         letters = chain("DMLJ", (f"D{number}" for number in count(1)))
+        # A matrix that is declared for the queries alone is meant to act on the model's vectors.
+        idle = [
+            n
+            for n in self.found
+            if self.shape(n) != SCALAR and n not in self.usage.draws and self.usage.mentions[n] == 1
+        ]
+        used = {size for name in self.found.keys() - idle for size in self.shape(name)}
+        spare = {size for name in idle for size in [s for s in self.shape(name) if s != 1][-1:]} - used
+        if len(spare) == 1 and len(loose := [size for size in used if isinstance(size, Dummy)]) == 1:
+            self.equal[loose[0]] = spare.pop()
         for name in self.found:
             for size in self.shape(name):
                 if isinstance(size, Dummy) and size not in self.equal:

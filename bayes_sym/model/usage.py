@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from bayes_sym.model.distributions import keyword, outcome
 from bayes_sym.model.lowering import CONSTANTS
@@ -40,16 +41,12 @@ class Usage:
             self._declare(statement)
         for statement in statements:
             self._statement(statement)
-        self.mentions = (
-            Counter(
-                part.text
-                for s in statements
-                for part in s.walk()
-                if isinstance(part, (tree.Name, tree.Quoted))
-            )
-            if self.lets
-            else Counter()
-        )
+        self._statements = statements
+
+    @cached_property
+    def mentions(self) -> Counter[str]:
+        parts = (part for statement in self._statements for part in statement.walk())
+        return Counter(part.text for part in parts if isinstance(part, (tree.Name, tree.Quoted)))
 
     def _declare(self, statement: Tree) -> None:
         match statement:

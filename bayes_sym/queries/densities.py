@@ -51,9 +51,14 @@ def total(
     return density
 
 
+def is_nonnegative(density: Expr, facts: Facts) -> bool:
+    """True only if its form shows it."""
+    return all(facts.with_(*term.conditions).nonnegative(term.formula) for term in terms(density, facts))
+
+
 def _negative_at(density: Expr, points: Sequence[Symbol], facts: Facts) -> Expr | None:
     """A place where it is below 0, as a condition; `FALSE` if there is none, and None if that is not known."""
-    if all(facts.with_(*term.conditions).nonnegative(term.formula) for term in terms(density, facts)):
+    if is_nonnegative(density, facts):
         return FALSE
     if free(density) == {points[0]} and points[0].is_commutative:
         solver = Solver(points[0], Whole(points[0]) in walk(density))

@@ -11,11 +11,11 @@ from sympy import Expr, S, Symbol, Tuple, log
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction, conjuncts, for_all
-from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Cases, Element, Indicator, Whole
+from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Cases, Element, Indicator, Less, Whole
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import free, substitute, unfold
-from bayes_sym.families.family import Distribution
+from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference import infer
 from bayes_sym.inference.observing import observations, observe
 from bayes_sym.inference.request import Request, owner
@@ -27,6 +27,7 @@ from bayes_sym.model import domains
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import bind
 from bayes_sym.queries.declared import declared, known_of
+from bayes_sym.queries.densities import is_nonnegative
 from bayes_sym.queries.maximum import Search, greatest
 from bayes_sym.queries.reading import Query
 from bayes_sym.syntax.source import BayesSymError
@@ -54,71 +55,53 @@ def answer(request: Request) -> Derivation:
 
 
 def _most_likely(request: Request) -> Derivation:
-    """The prior has no say, not even on the range: that is where the likelihood is defined."""
     query, graph = request.query, request.graph
     if not request.evidence:
         raise BayesSymError("mle needs data", hint=f"write mle({query.subjects[0]} | x)")
     subjects = frozenset(map(owner, query.subjects))
-    data = request.graph.ancestors(request.evidence)
-    ranges = [c for c in graph.conditions if free(c) & subjects]
-    for variable in (v for v in data if v.density is not None and v.symbol not in subjects):
-        for guard, part in domains.branches(variable.density, variable.member):
-            own = (c for c in conjuncts(*domains.requirements(part)) if free(c) & subjects)
-            ranges += [
-                for_all(c, *variable.plates) for c in own if guard == TRUE or not free(guard) & subjects
-            ]
-    free_graph = _as_parameters(graph, subjects, ranges)
-    function = Query.of("p", query.given, query.subjects)
-    weight = Indicator(request.event) if request.event != TRUE else request.weight
-    likelihood = infer(Request(free_graph, function, tuple(request.given), weight))
-    seen = [
-        domains.almost_surely(graph.variables[symbol])
-        for symbol in request.given
-        if symbol in graph.variables
-    ]
-    seen += [AtMost(S.One, plate.size) for variable in data for plate in variable.plates[:1]]
-    known = [c for c in conjuncts(*graph.conditions, *likelihood.needs, *seen) if not free(c) & subjects]
-    random = graph.variables.keys() - subjects - request.evidence
-    bounds = conjunction(*(c for c in ranges if not free(c) & random))
-    values = {s: value for s, value in request.given.items() if value is not s}
-    values = observations(graph, request.given) | values
+    others = graph.variables.keys() - subjects - request.evidence
+    ranges = [c for c in _ranges(graph, subjects, request.evidence) if others.isdisjoint(free(c))]
+    fixed, label = _as_parameters(graph, subjects, ranges), Query.of("p", query.given, query.subjects)
+    weight = S.One if request.event == TRUE else Indicator(request.event)
+    likelihood = infer(Request(fixed, label, tuple(request.given), weight, names=request.names))
+    seen = [graph.variables[symbol] for symbol in request.given if symbol in graph.variables]
+    sizes = (AtMost(S.One, variable.plates[0].size) for variable in seen if variable.plates)
+    supports = (for_all(conjunction(*domains.support(variable)), *variable.plates) for variable in seen)
+
+    def of_data(*conditions: Expr) -> tuple[Expr, ...]:
+        return tuple(c for c in conjuncts(*conditions) if free(c).isdisjoint(subjects | others))
+
+    likelihood = replace(likelihood, presumes=of_data(*likelihood.presumes, *supports))
+    facts = Facts(of_data(*graph.conditions, *likelihood.needs, *sizes, *map(domains.almost_surely, seen)))
+    bounded = replace(likelihood, formula=Cases(conjunction(*ranges), likelihood.formula))
+    values = observations(graph, request.given) | {s: v for s, v in request.given.items() if v is not s}
     try:
-        found = _maximised(
-            request,
-            function,
-            likelihood,
-            Cases(bounds, likelihood.formula),
-            Facts(c for c in known if not free(c) & random),
-        )
+        return _maximised(request, label, likelihood, bounded.formula, facts)
     except BayesSymError:
         if not values:
             raise
-        likelihood = observe(likelihood, free_graph, values)
-        bounds = observe(Derivation(bounds), free_graph, values).formula
-        return _maximised(
-            request,
-            function,
-            likelihood,
-            Cases(bounds, likelihood.formula),
-            Facts(c for c in graph.conditions if not free(c) & subjects),
-        )
-    return replace(
-        found,
-        presumes=(
-            *found.presumes,
-            *(
-                c
-                for c in conjuncts(
-                    *(
-                        for_all(conjunction(*domains.support(graph.variables[s])), *graph.variables[s].plates)
-                        for s in request.given
-                        if s in graph.variables
-                    )
-                )
-                if not free(c) & (subjects | random)
-            ),
-        ),
-    )
+        return _maximised(request, label, likelihood, observe(bounded, fixed, values).formula, facts)
+
+
+def _ranges(graph: Graph, subjects: frozenset[Symbol], data: frozenset[Symbol]) -> Iterator[Expr]:
+    """Where the likelihood is defined. The prior has a say only if a written density may be negative outside it."""
+    yield from (condition for condition in graph.conditions if free(condition) & subjects)
+    for variable in (v for v in graph.ancestors(data) if v.density is not None and v.symbol not in subjects):
+        for guard, part in domains.branches(variable.density, variable.member):
+            own = list(domains.requirements(part))
+            if not isinstance(part, (Distribution, Tabulated)):
+                priors = [
+                    graph.variables[symbol] for symbol in free(part) & subjects & graph.variables.keys()
+                ]
+                own = [condition for prior in priors for condition in domains.support(prior)]
+                within = Facts([*graph.conditions, *own])
+                signs = [Less(S.Zero, v.member) for v in priors if within.nonnegative(v.member)]
+                own = signs if is_nonnegative(part, Facts([*graph.conditions, *signs])) else own
+            yield from (
+                for_all(c, *variable.plates)
+                for c in conjuncts(*own)
+                if free(c) & subjects and not free(guard) & subjects
+            )
 
 
 def _as_parameters(graph: Graph, subjects: frozenset[Symbol], ranges: list[Expr]) -> Graph:

@@ -10,8 +10,10 @@ from sympy import Add, Expr, S, floor
 
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import cases, conjunction, disjunction, disjuncts
+from bayes_sym.algebra.identity import is_zero
+from bayes_sym.algebra.logic import cases, conjunction, disjunction, disjuncts, guarded
 from bayes_sym.algebra.nodes import (
+    TRUE,
     AtMost,
     Cases,
     Definite,
@@ -88,9 +90,12 @@ class Search:
         peaks = [(guard, self._peak(body, piece), body) for guard, body, piece in smooth]
         if len(peaks) == 1:
             return peaks[0][1]
+        self.slopes.clear()
+        if (cuts := _concave_cuts(smooth)) is not None:  # all pieces but one peak at a cut
+            return Add(*(peak for _, peak, _ in peaks)) - Add(*cuts)
         if not peaks or any(isinstance(peak, (Cases, Points)) for _, peak, _ in peaks):
             raise Unsolved
-        heights = [(peak, Cases(guard, substitute(body, {variable: peak}))) for guard, peak, body in peaks]
+        heights = [(peak, guarded(guard, substitute(body, {variable: peak}))) for guard, peak, body in peaks]
         return cases(
             (
                 conjunction(
@@ -145,7 +150,7 @@ class Search:
             turn = self._turn(slope, variable, facts, piece)
         except Unsolved:
             bend = None if discrete else canonical(derivative(slope, variable), facts)
-            if bend is None or facts.side(bend) != -1:
+            if bend is None or facts.side(bend) != -1 or not all(map(facts.side, kernel.powers)):
                 raise
             return Root(slope, variable, piece.low, piece.high)
         known = self.facts.with_(*self.needs)
@@ -195,6 +200,27 @@ def _smooth(function: Expr, over: Over) -> Iterator[tuple[Expr, Expr, Piece]]:
             if piece.kernel.conditions:
                 raise Unsolved
             yield conjunction(*constant.conditions), body, piece
+
+
+def _concave_cuts(smooth: Sequence[tuple[Expr, Expr, Piece]]) -> list[Expr] | None:
+    """Where its pieces meet, if they join up into a function whose logarithm is concave."""
+    if not smooth or any(guard != TRUE or piece.over.discrete for guard, _, piece in smooth):
+        return None
+    variable, facts = smooth[0][2].variable, smooth[0][2].over.facts
+    logs = {piece: single(body, piece.facts).log for _, body, piece in smooth}
+    if any(
+        piece.facts.side(derivative(derivative(own, variable), variable)) != -1 for piece, own in logs.items()
+    ):
+        return None
+    cuts = [
+        (left.high, logs[left] - logs[right]) for left in logs for right in logs if left.high == right.low
+    ]
+    for cut, drop in cuts:
+        if not is_zero(substitute(drop, {variable: cut}), facts):
+            return None
+        if not facts.nonnegative(substitute(derivative(drop, variable), {variable: cut})):
+            return None
+    return [cut for cut, _ in cuts] if len(cuts) == len(smooth) - 1 else None
 
 
 def _signs(slope: Expr, piece: Piece) -> tuple[Run, ...]:

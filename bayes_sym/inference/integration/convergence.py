@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from sympy import Add, Dummy, Expr, S, log
+from sympy import Add, Dummy, Expr, Function, S, log
 
 from bayes_sym.algebra.calculus import leading_power
 from bayes_sym.algebra.nodes import AtMost, Less
 from bayes_sym.algebra.rational import simplify
 from bayes_sym.algebra.statistics import polynomial
-from bayes_sym.algebra.traversal import free, size, substitute
+from bayes_sym.algebra.traversal import free, size, substitute, walk
 from bayes_sym.inference.features import describe
 from bayes_sym.inference.integration.pieces import Divergent, Piece
 
@@ -34,7 +34,11 @@ def _at(piece: Piece, end: Expr, inwards: int) -> Expr | None:
     place = {variable: -inwards / t if end.is_infinite else end + inwards * t}
 
     def behaviour(expr: Expr) -> tuple[Expr, Expr] | None:
-        found = leading_power(substitute(expr, place), t, S.Zero, facts) if size(expr) <= MAX_SIZE else None
+        if size(expr) > MAX_SIZE or any(
+            isinstance(part, Function) and variable in free(part) for part in walk(expr)
+        ):
+            return None
+        found = leading_power(substitute(expr, place), t, S.Zero, facts)
         return found if found and t not in free(found[0]) else None
 
     order, exponent = S(-2 if end.is_infinite else 0), [piece.kernel.exponent]

@@ -10,7 +10,7 @@ from itertools import islice, product
 from sympy import Dummy, Expr, S, ceiling, floor
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.facts import Facts
+from bayes_sym.algebra.facts import Facts, gap
 from bayes_sym.algebra.logic import between, conjunction, conjuncts, whole_between
 from bayes_sym.algebra.nodes import (
     AtMost,
@@ -25,6 +25,7 @@ from bayes_sym.algebra.nodes import (
     rows,
     shape,
 )
+from bayes_sym.algebra.rational import order, simplify
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.statistics import polynomial
@@ -37,7 +38,7 @@ from bayes_sym.syntax.source import BayesSymError
 MAX_REGIONS = 2_000
 MAX_COORDINATES = 3
 """An integral over a vector up to this long is left as one that can be evaluated."""
-MAX_ATTEMPTS = 60
+MAX_ATTEMPTS = 30
 """At rewriting the pieces of one integral."""
 
 
@@ -92,16 +93,31 @@ class Over:
 
         return list(map(inner, conditions))
 
+    def _almost_surely(self, condition: Expr) -> Iterable[Expr]:
+        """Conditions that are enough for one on random variables: a quadratic in them is positive if its least value is."""
+        if not isinstance(condition, Less) or not (held := sorted(free(condition) & self.random, key=order)):
+            return [condition]
+        if self.facts.nonnegative(gap(condition)) and self.opened([AtMost(*condition.args)]) == [condition]:
+            return []
+        for symbol in held:
+            match polynomial(gap(condition), symbol, self.facts) if symbol.is_commutative else None:
+                case [c, b, a]:
+                    parts = self.facts.prune(Less(S.Zero, simplify(own)) for own in (a, c - b**2 / (4 * a)))
+                    return [condition for part in parts for condition in self._almost_surely(part)]
+        return [condition]
+
     def granted(self, conditions: Iterable[Expr]) -> bool:
         """Whether the conditions hold, or can be stated with the answer. If so, they will be."""
-        stated = self.facts.prune(conditions)
+        stated = self.facts.prune(
+            part for c in self.facts.prune(conditions) for part in self._almost_surely(c)
+        )
         if not self.facts.allows(stated) or any(free(condition) & self.random for condition in stated):
             return False
         self.needs.extend(stated)
         return True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     over: Over
     kernel: Term

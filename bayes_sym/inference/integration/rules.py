@@ -16,12 +16,12 @@ from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.statistics import MAX_POWER, polynomial
 from bayes_sym.algebra.sums import members, plate_sum
 from bayes_sym.algebra.terms import Term
-from bayes_sym.algebra.traversal import substitute, walk
+from bayes_sym.algebra.traversal import size, substitute, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import convergence
 from bayes_sym.inference.integration.elementary import by_antiderivative, by_residues
 from bayes_sym.inference.integration.kernels import by_cdf, by_moments, by_normaliser, by_tilting, expectation
-from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, pieces
+from bayes_sym.inference.integration.pieces import MAX_ATTEMPTS, Divergent, Over, Piece, pieces
 from bayes_sym.inference.integration.projections import projected
 from bayes_sym.inference.integration.search import by_search
 from bayes_sym.inference.integration.substitutions import changed
@@ -29,6 +29,8 @@ from bayes_sym.inference.integration.swaps import as_series, doubled
 
 MAX_DEPTH = 2
 """How many changes of variable may follow each other."""
+MAX_CHANGED = 150
+"""The size of the longest kernel whose variable is changed."""
 MAX_EXPANDED = 200
 SHORT_SUM = 12
 
@@ -151,6 +153,8 @@ def _if_divergent(piece: Piece) -> None:
 
 def _attempt(expr: Expr, over: Over, depth: int) -> Expr | None:
     """Its integral if the rules can do all of it. Else it leaves no trace."""
+    if next(over.attempts, None) is None:
+        return None
     own = replace(over, searching=False, needs=[], methods=[], left=[])
     try:
         value = integrate(expr, own, depth)
@@ -163,8 +167,21 @@ def _attempt(expr: Expr, over: Over, depth: int) -> Expr | None:
     return value
 
 
-def _may_rewrite(piece: Piece, limit: int = MAX_DEPTH) -> bool:
-    return piece.depth < limit and not piece.is_opaque and next(piece.over.attempts, None) is not None
+def _may_rewrite(piece: Piece) -> bool:
+    return piece.depth < MAX_DEPTH and not piece.is_opaque
+
+
+def _may_change(piece: Piece) -> bool:
+    """Leaving polynomial factors aside, no family's kernel has more than two parts."""
+    variable, powers = piece.variable, piece.kernel.powers
+    held = [base for base in powers if variable in free(base)]
+    hard = [
+        b
+        for b in held
+        if not (powers[b].is_Integer and powers[b] > 0 and polynomial(b, variable, piece.facts))
+    ]
+    has_exponent = piece.kernel.exponent != 0 or len(held) < len(powers)
+    return _may_rewrite(piece) and len(hard) + has_exponent <= 2 and size(piece.kernel.formula) <= MAX_CHANGED
 
 
 def _in_range(piece: Piece, body: Expr) -> Expr:
@@ -195,14 +212,20 @@ def _by_expanding(piece: Piece) -> Expr | None:
     rest = (kernel / Term(powers={base: kernel.powers[base] for base in front})).formula
     values = []
     for part in parts:
-        if (value := _attempt(_in_range(piece, part * rest), piece.over, piece.depth)) is None:
+        if (
+            value := _attempt(
+                _in_range(piece, part * rest),
+                replace(piece.over, attempts=iter(range(MAX_ATTEMPTS))),
+                piece.depth,
+            )
+        ) is None:
             return None
         values.append(value)
     return Add(*values)
 
 
 def _by_substitution(piece: Piece) -> Expr | None:
-    for body, over in changed(piece) if _may_rewrite(piece) else ():
+    for body, over in changed(piece) if _may_change(piece) else ():
         if (value := _attempt(body, over, piece.depth + 1)) is not None:
             piece.over.methods.insert(0, "change of variable")
             return value
@@ -234,7 +257,7 @@ def _by_series(piece: Piece) -> Expr | None:
 def _by_halves(piece: Piece) -> Expr | None:
     """Each side of 0 by itself, where powers of the variable can be substituted for."""
     variable = piece.variable
-    if piece.over.discrete or piece.facts.side(variable) == 1 or not _may_rewrite(piece):
+    if piece.over.discrete or piece.facts.side(variable) == 1 or not _may_change(piece):
         return None
     if not any(polynomial(p, variable, piece.facts) for p in (piece.kernel.exponent, *piece.kernel.powers)):
         return None

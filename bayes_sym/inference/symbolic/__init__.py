@@ -2,7 +2,7 @@
 
 `start` turns a request into a `network` of `factors`. `strategy` picks the order, `elimination` takes one variable
 out (under its `plates`, with `finite` and `gaussian` for those kinds), `members`, `summaries` and `entries` cut plates and vectors down to
-what is asked, `posterior` puts the answer together, and `explanation` shows the work.
+what is asked, `posterior` puts the answer together, `leftovers` tries its integrals once more, and `explanation` shows the work.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from bayes_sym.inference.observing import observations, observe
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.inference.symbolic.factors import Entangled
+from bayes_sym.inference.symbolic.leftovers import finished
 from bayes_sym.inference.symbolic.posterior import posterior
 from bayes_sym.inference.symbolic.start import is_scalar
 from bayes_sym.inference.unrolling import unrolled
@@ -24,6 +25,11 @@ MAX_RETRIED = 12
 
 
 def infer_symbolic(request: Request) -> Derivation:
+    derivation = _plated_or_unrolled(request)
+    return finished(derivation, request.graph) if is_open(derivation.formula) else derivation
+
+
+def _plated_or_unrolled(request: Request) -> Derivation:
     before = dict(request.names)
     try:
         general = _with_lists(request)

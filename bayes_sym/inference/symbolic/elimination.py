@@ -67,9 +67,7 @@ class Elimination:
 class Focus:
     """Some factors, as functions of one variable or of one member of it."""
 
-    def __init__(
-        self, network: Network, variable: Variable, factors: Sequence[Factor], searching: bool = False
-    ) -> None:
+    def __init__(self, network: Network, variable: Variable, factors: Sequence[Factor]) -> None:
         self.network, self.variable, self.used = network, variable, factors
         self.factors = [by_member(factor, variable) for factor in factors]
         self.point = (
@@ -85,7 +83,6 @@ class Focus:
             random=frozenset(network.random),
             continuous=network.continuous,
             like=_distributions(*(factor.density for factor in own)),
-            searching=searching,
         )
 
     @cached_property

@@ -135,7 +135,9 @@ def restored(expr: Expr, aliases: dict[Symbol, Expr]) -> Expr:
         stream = iter(expr.indices)
         indices = [next(stream) if isinstance(index, Slice) else index for index in alias.indices]
         return restored(Element(alias.base, *indices, *stream), aliases)
-    inner = {
-        key: value for key, value in aliases.items() if not isinstance(expr, Binder) or key != expr.index
-    }
-    return rebuild(expr, [restored(part, inner) for part in expr.args])
+    if isinstance(expr, Binder):
+        inner = {key: value for key, value in aliases.items() if key != expr.index}
+        return rebuild(
+            expr, [restored(expr.body, inner), expr.index, *(restored(end, aliases) for end in expr.args[2:])]
+        )
+    return rebuild(expr, [restored(part, aliases) for part in expr.args])

@@ -57,6 +57,13 @@ def network(request: Request) -> Network:
         if isinstance(own, Element):
             raise Entangled
         _observe(result, own, value if is_scalar(subject, value, request) else own)
+    for factor in (factor for factor in result.factors if not factor.heads and factor.proper):
+        result.learn(
+            (c for c in conjuncts(possible(factor.whole)) if result.random.isdisjoint(free(c))),
+            result.presumes,
+        )
+    supports, result.supports = result.supports, []
+    result.learn(supports)
     return result
 
 
@@ -154,10 +161,4 @@ def _observe(network: Network, symbol: Symbol, value: Expr) -> None:
     network.factors = [seen(factor) if symbol in factor.scope else factor for factor in network.factors]
     network.wanted = [substitute(part, values) for part in network.wanted]
     # An observed value may lie on the edge of its support, which the open bounds leave out.
-    supports, network.supports = [c for c in network.supports if not values.keys() & free(c)], []
-    network.learn(supports)
-    for factor in network.factors if values else ():
-        network.learn(
-            conjuncts(possible(factor.whole)) if Equal(symbol, value) in factor.subjects else (),
-            network.presumes,
-        )
+    network.supports = [c for c in network.supports if not values.keys() & free(c)]

@@ -119,11 +119,8 @@ class Strategy:
                     yield step
 
     def _left_open(self, variables: Sequence[Variable]) -> Elimination:
-        for variable in variables:
-            if self._marginal(variable):
-                return Focus(
-                    self.network, variable, self.network.holding(variable.symbol), searching=True
-                ).marginal()
+        for step in filter(None, map(self._marginal, variables)):
+            return step
         raise Entangled
 
     def _conditionings(self) -> Iterator[Elimination]:
