@@ -18,6 +18,7 @@ from bayes_sym.syntax.latex.trees import Apply, is_operation, mapped, root
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Number, Relation, Tree
 from bayes_sym.verify.claim import written
+from bayes_sym.verify.domains import domain_of, support, written_out
 from bayes_sym.verify.points import Domain
 
 _ASKED = "the model was asked"
@@ -36,12 +37,14 @@ class Modelled(Meaning):
         """Whether a formula that met these things holds one of the model's answers."""
         return _ASKED in met
 
-    def domain(self, own: Domain) -> Domain:
+    def written_out(self, exprs: list[Expr]) -> list[Expr]:
+        named = frozenset().union(*map(free, exprs))
+        return [written_out(self.graph, own, named) for own in exprs] if self.graph else exprs
+
+    def domain(self, own: Domain, symbols: frozenset[Symbol]) -> Domain:
         if self.graph is None:
             return own
-        from bayes_sym.verify.claims import domain_of
-
-        model = domain_of(self.graph, self._needs)
+        model = domain_of(self.graph, self._needs, symbols)
         return replace(
             model,
             conditions=model.conditions + own.conditions,
@@ -77,7 +80,7 @@ class Modelled(Meaning):
             )
         except (BayesSymError, ZeroDivisionError):
             return None
-        self._needs += queries.needs + queries.presumes
+        self._needs += queries.needs + queries.presumes + (support(answer) if probability else ())
         return answer
 
     def _spelling(self, tree: Tree) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -126,6 +127,8 @@ class Notation:
         self._valued: set[Tree] = set()
         """The `X` of each `P(X = x)`."""
         self.speaks_of = topics(statements)
+        formulas = {statement.formula for statement in statements}
+        self.uses = Counter(token.text for formula in formulas for token in formula.tokens)
         self.independent = "independent" in self.speaks_of
         for statement in statements:
             first, *others = statement.trees or [None]

@@ -51,7 +51,7 @@ class Reading:
         named = frozenset().union(
             *(free(own.base if isinstance(own, nodes.Element) else own) for own in subjects)
         )
-        exprs = [substitute(side.expr, question.given) for side in self.sides]
+        exprs = meaning.written_out([substitute(side.expr, question.given) for side in self.sides])
         if ROUNDED in choices:
             exprs = _rounded_result(self.trees, exprs)
         self.link = Link(*exprs, question.sign, named - meaning.hidden)
@@ -130,7 +130,7 @@ class Reading:
             own += tuple(Equal(symbol, S.One) for symbol in link.symbols if symbol.name in SIZES - {"m", "k"})
         alike = self.merges[self.choices[MERGED] - 1 :][:1] if MERGED in self.choices else ()
         domain = Domain((*own, *stated), meaning.axes, {}, frozenset().union(*alike), False, RESTARTS)
-        return meaning.domain(domain)
+        return meaning.domain(domain, link.symbols)
 
     @property
     def facts(self) -> Facts:

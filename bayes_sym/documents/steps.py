@@ -15,7 +15,7 @@ from typing import NamedTuple
 from sympy import Expr
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.traversal import free, size, walk
+from bayes_sym.algebra.traversal import size
 from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.lowering import ROUNDED
 from bayes_sym.documents.meaning import GUESSED
@@ -24,7 +24,7 @@ from bayes_sym.documents.notation import letter
 from bayes_sym.documents.readings import Reading, Search
 from bayes_sym.documents.shapes import SCALAR
 from bayes_sym.documents.statements import Statement
-from bayes_sym.syntax.latex.trees import Big, is_call, is_operation
+from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, root
 from bayes_sym.syntax.source import either
 from bayes_sym.syntax.tree import Tree
 from bayes_sym.verify.claim import Finding
@@ -212,11 +212,17 @@ class Step:
                     else reading
                 )
                 # A name cannot have been changed in the prose if the formulas account for all of them.
-                is_telling = repair.edit.telling or (repair.edit.renames and is_accounted)
+                is_typo = is_accounted or self._is_stray(repair)
+                is_telling = repair.edit.telling or (repair.edit.renames and is_typo)
                 if is_telling and self._is_telling(simplest, repair):
                     return Suspicion(simplest, repair)
         closed = [own for own in (best, fullest) if own.test and not own.foreign and self._is_plain(own)]
         return Suspicion(closed[0], None) if closed and (self._is_known(closed[0]) or not stand_in) else None
+
+    def _is_stray(self, repair: Repair) -> bool:
+        """Whether it replaces a letter inside a formula, that the section uses nowhere else."""
+        old = repair.edit.old
+        return repair.tree is not repair.edit.new and self.search.meaning.notation.uses[root(old)] == 1
 
     def _carries_slip(self, reading: Reading) -> bool:
         return any(own.rule.statement in self.context.faulted for own in reading.used) and not self._is_known(
@@ -317,9 +323,10 @@ class Step:
                 question.opening <= self.search.meaning.notation.independent or not reading.used
             ):
                 return False
-        if not (question.opening or reading.is_open) or len(list(reading.trees[1].walk())) >= LONG:
+        if not (question.opening or (reading.is_open and repair.edit.renames)):
             return True
-        return evaluated(link.left) != evaluated(link.right) or _is_law(reading)
+        is_long = len(list(reading.trees[1].walk())) >= LONG
+        return is_long or evaluated(link.left) != evaluated(link.right) or _is_law(reading, repair)
 
     def _is_excused(self, edit: Edit) -> bool:
         """A power or a transpose makes no difference to some matrices, nor a power to 0 and 1."""
@@ -382,15 +389,7 @@ class Step:
         )
 
 
-def _is_law(reading: Reading) -> bool:
-    """Whether it relates enough probabilities to be meant as a rule of probability."""
-    joints = [
-        {part for part in walk(side) if isinstance(part, Joint)}
-        for side in (reading.link.left, reading.link.right)
-    ]
-    return (
-        not reading.used
-        and len(joints[0] | joints[1]) > 2
-        and is_atom(reading.trees[0])
-        and bool(free(reading.link.left) <= reading.link.symbols)
-    )
+def _is_law(reading: Reading, repair: Repair) -> bool:
+    """Whether it relates enough probabilities or moments to be meant as a rule of probability."""
+    ours, theirs = ({own for own in tree.walk() if isinstance(own, Apply)} for tree in reading.trees)
+    return not reading.used and len(ours | theirs) > 1 + repair.edit.renames and ours != theirs

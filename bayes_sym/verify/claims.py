@@ -11,10 +11,11 @@ from math import prod
 from sympy import Expr, S, Symbol, Tuple
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.logic import conjuncts, disjunction
-from bayes_sym.algebra.nodes import FALSE, Applied, Cases, Condition, Equal, Indicator, Points
+from bayes_sym.algebra.logic import conjuncts
+from bayes_sym.algebra.nodes import FALSE, Applied, Condition, Equal, Indicator, Named, Points
 from bayes_sym.algebra.regions import regions
-from bayes_sym.algebra.traversal import free, size, substitute, unfold, walk
+from bayes_sym.algebra.tidy import tidy
+from bayes_sym.algebra.traversal import contains, free, size, substitute, unfold, walk
 from bayes_sym.families.family import FAMILIES, Distribution
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import bind
@@ -25,6 +26,7 @@ from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Relation, Tree
 from bayes_sym.verify.claim import Claim, Finding, written
 from bayes_sym.verify.decimals import last_digit, rounded
+from bayes_sym.verify.domains import domain_of, support, written_out
 from bayes_sym.verify.link import Link
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.proof import proves
@@ -65,23 +67,6 @@ def check_claim(graph: Graph, tree: Tree, show: Show = str) -> list[Claim]:
             raise BayesSymError("this divides by zero") from None
 
 
-def domain_of(graph: Graph, conditions: Iterable[Expr] = ()) -> Domain:
-    """The values that a model's names can take."""
-    choices = {symbol: own.values for symbol, own in graph.variables.items() if own.values}
-    return Domain((*graph.conditions, *conditions), graph.axes, choices)
-
-
-def support(density: Expr) -> tuple[Expr, ...]:
-    """Conditions that hold wherever it is not zero."""
-    if isinstance(density, Distribution):
-        return conjuncts(density.fill(density.family.support))
-    if isinstance(density, Cases):
-        return conjuncts(disjunction(*(condition for condition, value in density.pieces if value != 0)))
-    if isinstance(density, Indicator):
-        return conjuncts(density.args[0])
-    return conjuncts(*(part for factor in density.args for part in support(factor))) if density.is_Mul else ()
-
-
 def _with_points(sides: Sequence[Tree]) -> list[Tree]:
     """In `p(x | y) = Normal(m, var=v)`, the family's density is taken at `x`."""
     densities = (side for side in sides if is_call(side, "p", "P") and len(side.arguments) == 1)
@@ -108,9 +93,16 @@ def _asks(tree: Tree) -> bool:
 class _Judgement:
     def __init__(self, graph: Graph, show: Show) -> None:
         self.graph, self.show, self.queries = graph, show, Queries(graph)
+        self.named = self.symbols = frozenset[Symbol]()
+        """What the claim names as it is written, and what is left once its queries are answered."""
 
     def _domain(self, *conditions: Expr) -> Domain:
-        return domain_of(self.graph, (*self.queries.needs, *self.queries.presumes, *conditions))
+        """The subject of a density may lie outside its support, where the density is 0."""
+        asked = [query for query in self.queries.answers if isinstance(query, Query) and query.name in "pP"]
+        subjects = frozenset().union(*(free(own) for query in asked for own in query.subjects))
+        stated = (*self.queries.needs, *self.queries.presumes, *conditions)
+        stated = tuple(written_out(self.graph, own, self.named) for own in stated)
+        return domain_of(self.graph, stated, self.symbols - subjects)
 
     def of_condition(self, tree: Tree) -> Finding:
         value = self.queries.value(tree)
@@ -130,7 +122,10 @@ class _Judgement:
             finding = self.of_relation(right, sign.replace(">", "<"), left, head)
             return finding._replace(values=finding.values[::-1])
         trees = left, right
+        names = (part.text for tree in trees for part in tree.walk() if isinstance(part, Name))
+        self.named = frozenset().union(*(free(self.graph.names.get(name, S.One)) for name in names))
         link = self._link(trees, sign, head)
+        self.symbols = link.symbols
         domains = self._domains(link)
         finding = self._finding(link, domains)
         if sign == "approx" and link.sign == "=" and not any(map(_is_decimal, trees)):
@@ -140,7 +135,7 @@ class _Judgement:
         asked = int(_asks(right) and not _asks(left))
         value = (link.left, link.right)[asked]
         if _asks(trees[asked]) and size(value) <= MAX_SHOWN:
-            finding = finding._replace(right_value=self.show(value))
+            finding = finding._replace(right_value=self.show(_tidied(value, Facts(domains[0].conditions))))
         return finding._replace(repair=self._repair(trees, sign, head, 1 - asked))
 
     # What is claimed
@@ -148,8 +143,8 @@ class _Judgement:
     def _link(self, trees: Sequence[Tree], sign: str, head: Tree) -> Link:
         first = self.queries.value(trees[0])
         values = [first, self._beside(first, trees[1])]
-        if any(isinstance(value, Condition) for value in values):
-            values = [Indicator(value) if isinstance(value, Condition) else value for value in values]
+        values = [written_out(self.graph, value, self.named) for value in values]
+        values = [Indicator(value) if isinstance(value, Condition) else value for value in values]
         if sign == "propto":
             kind = "const" if is_call(head, "log", "ln") else "propto"
             return Link(values[0], values[1], kind, self._variables(head))
@@ -256,6 +251,13 @@ class _Judgement:
 
     def _is_rounded(self, trees: Sequence[Tree], head: Tree) -> bool:
         return self._finding(self._link(trees, "approx", head), [self._domain()]).verdict == "agrees"
+
+
+def _tidied(value: Expr, facts: Facts) -> Expr:
+    """Without the engine's abbreviations, which a verdict does not define."""
+    if isinstance(value, Distribution):
+        return value.family(value.point, {name: _tidied(own, facts) for name, own in value.arguments.items()})
+    return tidy(unfold(value, Named), facts) if contains(value, Named) and isinstance(value, Expr) else value
 
 
 def _with_powers(tree: Tree) -> Tree:

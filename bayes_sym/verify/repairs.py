@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, mapped, number, operation, root
-from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Relation, Tree
+from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Number, Operation, Relation, Tree
 from bayes_sym.verify.claim import written
 
 MAX_EDITS = 600
@@ -231,7 +231,9 @@ def _transposes(part: Tree, parent: Tree | None, is_matrix: Asks) -> Iterator[Ed
     if is_call(part, "transpose") and is_matrix(part):
         yield Edit(part, part.arguments[0], "drop the transpose in {}")
     elif (
-        (_is_symbol(part) or is_operation(part, "+")) and not is_call(parent, "transpose") and is_matrix(part)
+        (_is_symbol(part) or is_operation(part, "+") or isinstance(part, ListOf))
+        and not is_call(parent, "transpose")
+        and is_matrix(part)
     ):
         yield Edit(part, Call(part.span, "transpose", (part,)), "transpose {}")
 

@@ -20,7 +20,16 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Applied, Binder, Label, Node, Shape, shape
 from bayes_sym.algebra.traversal import contains, walk
 from bayes_sym.families.family import DIMENSION, Distribution, Family
-from bayes_sym.numeric.arithmetic import INFINITY, MATRICES, ONE, ZERO, Undefined, dimensions, is_infinite
+from bayes_sym.numeric.arithmetic import (
+    INFINITY,
+    MATRICES,
+    ONE,
+    ZERO,
+    Undefined,
+    dimensions,
+    is_infinite,
+    is_zero,
+)
 from bayes_sym.numeric.balls import Balls, to_ball
 from bayes_sym.numeric.evaluator import Cell, Evaluator, Scope, Thunk
 from bayes_sym.numeric.values import Listing, Value, Values
@@ -294,7 +303,10 @@ class WorldEvaluator(Evaluator):
             if is_plate
             else ZERO
         )
-        points = self._nodes(like)
+        points, has_support = (
+            self._nodes(like),
+            contains(expr.body, (Distribution, nodes.Cases, nodes.Indicator)),
+        )
 
         def total() -> Value:
             first, last = low(), high()
@@ -308,7 +320,10 @@ class WorldEvaluator(Evaluator):
                 weight = chance(self.seed, "ray") * arithmetic.compare(last, first)
             else:
                 places, weight = [first + point * (last - first) for point in points], (last - first) / _NODES
-            return arithmetic.multiply([weight, arithmetic.add([body(place) for place in places])])
+            values = [body(place) for place in places]
+            if has_support and all(map(is_zero, values)):
+                raise Undefined("its integrand is zero wherever it was tried")
+            return arithmetic.multiply([weight, arithmetic.add(values)])
 
         return total
 

@@ -72,6 +72,8 @@ SLIPS = [
         r"f = \frac{b_n^{a_n}}{\Gamma(a_0)} x^{a_n-1} e^{-b_n x} = \mathrm{Gam}(x; a_n, b_n)",
         "write `a_n` for `a_0`",
     ),
+    (r"P(\bar A) = 1 + P(A)", "change the sign"),
+    (r"f = a (x + y) = a x + a w", "write `y` for `w`"),
     (r"2x + 3 = 7 \implies x = 5", ""),
     (r"\frac{k}{\theta} - \frac{n-k}{1-\theta} = 0 \Rightarrow \theta = \frac{n}{k}", "upside down"),
     (
@@ -155,6 +157,13 @@ def test_what_the_prose_could_justify_is_not_refuted(check, text):
     claims = check(notes(text))
     assert claims
     assert [claim for claim in claims if claim.verdict == "refuted"] == []
+
+
+def test_sums_over_points_outside_a_support_confirm_nothing(check):
+    claims = check(
+        notes("X \\sim \\mathrm{Poi}(\\lambda)\n\n\\mathrm{Var}(X) = \\mathrm{E}(X^2) - \\mathrm{E}(X)")
+    )
+    assert claims[-1].verdict not in ("proved", "agrees")
 
 
 def test_a_slip_is_not_carried_forward(check):

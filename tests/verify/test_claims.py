@@ -12,6 +12,7 @@ y | x = b ~ Categorical(r: 1/4, w: 3/4)
 COIN = "theta ~ Beta(a, b)\nk ~ Binomial(n, theta)"
 TOSSES = "theta ~ Beta(2, 2)\nk ~ Binomial(9, theta)"
 MEAN = "mu ~ Normal(m, precision=l0)\nx[n] ~ Normal(mu, precision=l) for n in 1..N"
+AVERAGE = MEAN + "\nlet xbar = sum(x[n] for n in 1..N) / N"
 BOUND = "theta ~ Pareto(a, b)\nx[n] ~ Uniform(0, theta) for n in 1..N"
 CLASSES = """
 C ~ Categorical(C1: 1/2, C2: 1/2)
@@ -71,6 +72,11 @@ SUM = "u ~ Uniform(0, 10)\nv ~ Uniform(0, 10)\nlet s = u + v"
         (MEAN, "Var[mu | x] = 1 / (l + l0)", "refuted"),
         (MEAN, "limit(Var[mu | x], N, oo) = 0", "proved"),
         (BOUND, "p(theta | x) = Pareto(a + N, max(b, max(x[n] for n in 1..N)))", "proved"),
+        (AVERAGE, "E[mu | x] = (l0 * m + N * l * xbar) / (N * l + l0)", "proved"),
+        (AVERAGE, "E[mu | x] = (l0 * m + l * xbar) / (N * l + l0)", "refuted"),
+        (AVERAGE, "p(mu | x) ∝ exp(-l0 * (mu - m)^2 / 2 - N * l * (xbar - mu)^2 / 2)", "proved"),
+        (AVERAGE + "\nlet x = [1, 3]", "E[mu | x] = (l0 * m + 2 * l * xbar) / (2 * l + l0)", "proved"),
+        (COIN, "E[theta | k] = (a + min(k, n)) / (a + b + n)", "proved"),
         (BOUND, "p(theta | x) = Pareto(a + N, b)", "refuted"),
         (BOUND, "p(theta | x) = Pareto(a + N, max(x[n] for n in 1..N))", "refuted"),
         (BOUND, "p(theta | x) ∝ theta^(-a - N - 2)", "refuted"),
