@@ -251,5 +251,10 @@ def _common(found: list[Term]) -> tuple[Term, list[Term]]:
         a for a in Add.make_args(first.exponent) if all(a in Add.make_args(t.exponent) for t in others)
     )
     conditions = tuple(c for c in first.conditions if all(c in term.conditions for term in others))
-    shared = Term(S.One, powers, Add(*addends), conditions)
+    exponents = [term.exponent for term in (first, *others)]
+
+    def cost(common: Expr) -> int:
+        return size(common) + sum(size(simplify(own - common)) for own in exponents)
+
+    shared = Term(S.One, powers, min(Add(*addends), shortest(exponents), key=cost), conditions)
     return shared, [(term / shared).on(c for c in term.conditions if c not in conditions) for term in found]

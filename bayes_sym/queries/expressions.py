@@ -28,6 +28,9 @@ from bayes_sym.queries.requests import asking, conditioned
 from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Tree
 
+MAX_ADDED = 100_000
+"""For a longer sum, a formula is looked for."""
+
 _MODULES = {
     **dict.fromkeys(MOMENTS, "moments"),
     **dict.fromkeys(QUANTILES, "quantiles"),
@@ -158,7 +161,9 @@ class Queries:
             return (Add if isinstance(expr, Sum) else Mul)(*map(self.resolve, written))
         asks = contains(expr, Query)
         expr = rebuild(expr, [self.resolve(part) for part in expr.args])
-        is_series = isinstance(expr, Sum) and (asks or expr.plate.size.is_infinite)
+        is_series = isinstance(expr, Sum) and (
+            asks or (expr.plate.size.is_Number and expr.plate.size > MAX_ADDED)
+        )
         if (
             is_series
             or isinstance(expr, Integral)

@@ -77,7 +77,8 @@ def recognised(piece: Piece) -> Match | None:
 def by_normaliser(piece: Piece) -> Expr | None:
     if (match := recognised(piece)) is None:
         return None
-    piece.over.methods.append(f"the {match.plain.distribution.family.name} density has total 1")
+    method = f"the {match.plain.distribution.family.name} density has total 1"
+    piece.over.methods.append("integrate a constant" if piece.kernel.formula == 1 else method)
     return match.plain.total
 
 

@@ -16,7 +16,7 @@ from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.statistics import MAX_POWER, polynomial
 from bayes_sym.algebra.sums import members, plate_sum
 from bayes_sym.algebra.terms import Term
-from bayes_sym.algebra.traversal import size, substitute, walk
+from bayes_sym.algebra.traversal import free, size, substitute, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import convergence
 from bayes_sym.inference.integration.elementary import by_antiderivative, by_residues
@@ -180,7 +180,7 @@ def _may_change(piece: Piece) -> bool:
         for b in held
         if not (powers[b].is_Integer and powers[b] > 0 and polynomial(b, variable, piece.facts))
     ]
-    has_exponent = piece.kernel.exponent != 0 or len(held) < len(powers)
+    has_exponent = variable in free(simplify(piece.kernel.exponent)) or len(held) < len(powers)
     return _may_rewrite(piece) and len(hard) + has_exponent <= 2 and size(piece.kernel.formula) <= MAX_CHANGED
 
 
