@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from sympy import Expr, Symbol
 
-from bayes_sym.algebra.logic import conjuncts, for_all
-from bayes_sym.algebra.nodes import Applied, AtMost, Label, Less
+from bayes_sym.algebra.nodes import Label
 from bayes_sym.algebra.traversal import free
 from bayes_sym.api.limits import within_limits
 from bayes_sym.inference.steps import Phrase
-from bayes_sym.model import domains
 from bayes_sym.numeric.evaluate import exact, holds
 from bayes_sym.numeric.export import to_sympy
 from bayes_sym.numeric.values import read_values
-from bayes_sym.queries.reading import DECISIONS
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers, formats
 from bayes_sym.render.decimals import decimal
@@ -135,25 +132,13 @@ class Answer:
         reasons = {
             "the model needs {}": graph.conditions,
             "the answer holds only if {}": derivation.needs,
-            "what is given must have a positive probability, which needs {}": (
-                *derivation.presumes,
-                *self._supports(),
-            ),
+            "what is given must have a positive probability, which needs {}": derivation.presumes,
         }
         for reason, conditions in reasons.items():
             for condition in conditions:
                 if holds(condition, known) is False:
                     raise BayesSymError(f"these values do not fit: {reason.format(self._text(condition))}")
         return exact(self._formula, known)
-
-    def _supports(self) -> Iterator[Expr]:
-        """The ranges of the variables after the query's bar, edges included, where no other variable sets them."""
-        query, variables = self.result.query, self.result.graph.variables
-        given = query.given if isinstance(query, Applied) and query.name not in DECISIONS else ()
-        for variable in (variables[symbol] for symbol in given if symbol in variables):
-            for test in conjuncts(*domains.support(variable)):
-                if free(test) & variables.keys() == {variable.symbol}:
-                    yield for_all(AtMost(*test.args) if isinstance(test, Less) else test, *variable.plates)
 
     def _by_symbol(self, values: Mapping[Any, Any]) -> dict[Symbol, Any]:
         graph = self.result.graph

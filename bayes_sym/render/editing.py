@@ -94,12 +94,14 @@ class Editor:
         return kept
 
     def _without_repeats(self, chains: Sequence[list[Step]]) -> Iterator[Step]:
-        """Of the work that an earlier answer showed, only the conclusions are left."""
+        """Of the work that was shown before, only the conclusions are left."""
         lefts = [_labelled(chain[0].left) for chain in chains]
         rights = [_labelled(Tuple(*(step.right for step in chain))) for chain in chains]
         conclusions = [(left, own[-1]) for left, own in zip(lefts, rights, strict=True)]
-        is_old = [conclusion in self._shown for conclusion in conclusions]
-        self._shown.update(conclusions)
+        is_old = []
+        for conclusion in conclusions:
+            is_old.append(conclusion in self._shown)
+            self._shown.add(conclusion)
         for place, chain in enumerate(chains):
             first, last = chain[0], chain[-1]
             later = range(place + 1, len(chains)) if is_old[place] else ()

@@ -76,7 +76,7 @@ def _section(result: Result, report: Report, editor: Editor, families: set[Famil
     formula, digits, notes = (
         editor.named(derivation.formula),
         options.digits or DIGITS,
-        list(derivation.notes),
+        list(result.notes),
     )
     if options.steps:
         yield Heading(Phrase("{}", result.query))

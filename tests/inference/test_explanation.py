@@ -12,8 +12,8 @@ from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.inference.steps import CONST
 from bayes_sym.model.domains import support
 from bayes_sym.render.formula import text
-from bayes_sym.verify.claims import domain_of
 from bayes_sym.verify.link import Link
+from bayes_sym.verify.points import Domain
 from bayes_sym.verify.trial import Bench, Trial
 from bayes_sym.verify.worlds import World
 
@@ -84,6 +84,12 @@ def conditions(result, link):
     yield from (*result.derivation.needs, *result.derivation.presumes)
 
 
+def domain(result, link):
+    graph = result.graph
+    choices = {symbol: variable.values for symbol, variable in graph.variables.items() if variable.values}
+    return Domain((*graph.conditions, *conditions(result, link)), graph.axes, choices)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_each_line_follows_from_the_one_above(name):
     tested, seen = 0, set()
@@ -92,7 +98,7 @@ def test_each_line_follows_from_the_one_above(name):
         for link in filter(can_evaluate, links(result.derivation.steps)):
             if link not in seen:
                 seen.add(link)
-                trial = Trial(link, domain_of(result.graph, conditions(result, link)), Bench(20), World())
+                trial = Trial(link, domain(result, link), Bench(20), World())
                 outcomes = [test.holds for test in trial.tests(1 if link.has(Integral) else 3)]
                 assert all(outcomes), f"{text(link.left)} {link.sign} {text(link.right)}"
                 tested += bool(outcomes)

@@ -27,6 +27,7 @@ u, A = nodes.Array("u", D), nodes.Array("Lambda", D, D)
         (1 / sqrt(2 * pi * Symbol("sigma2")), "1/√(2πσ²)"),
         (lam ** (N / 2) * (2 * pi) ** (-N / 2), "(λ/(2π))^(N/2)"),
         (erfc(1 / sqrt(2)) / 2, "1/2 erfc(1/√2)"),
+        (3 ** (2 * N - 2) * 10 ** (2 - 2 * N) * 11 ** (N - 1), "(99/100)^(N − 1)"),
         (b + N - total, "b + N − Σₙ xₙ"),
         ((a - 1) * log(theta) + CONST, "(a − 1) ln θ + const"),
         (nodes.Named(nodes.Label("lambda_mu_hat"), lam), "λ̂_μ"),

@@ -44,7 +44,7 @@ from bayes_sym.inference.symbolic.written import times
 
 LONG = 25
 """A formula beyond this size is printed once at most."""
-_EXACT = Phrase("condition on a linear function of a Normal variable")
+_EXACT = Phrase("a Normal vector given a linear function of it is Normal")
 _FILLED, _PRODUCT = Phrase("put in the densities"), Phrase("the product rule")
 
 
@@ -89,6 +89,7 @@ class _Teller:
         everything = [*work.conditioning, *(work.ratio.eliminations if work.ratio else ()), *work.marginals]
         self.used = {factor for elimination in everything for factor in elimination.focus.used}
         self.used.update(work.network.factors, work.ratio.factors if work.ratio else ())
+        self.confined = {elimination.conditional for elimination in everything if elimination.is_confined}
         self.results = {elimination.total.density for elimination in everything}
 
     def steps(self) -> Iterator[Step]:
@@ -102,7 +103,7 @@ class _Teller:
             yield from self._entries()
             return
         factors = self._children_first(network.factors)
-        ends = ratio is None and bool(marginals) and factors == [marginals[-1].total]
+        ends = ratio is None and factors == [e.total for e in marginals[-1:] if not e.total.plates] != []
         for elimination in marginals:
             yield from self._marginal(elimination, answer if ends and elimination is marginals[-1] else None)
         if ratio is not None:
@@ -112,8 +113,9 @@ class _Teller:
             yield Step(None, "=", times(map(self._shown, factors)), _FILLED)
             if answer != Mul(*map(self._shown, factors)):
                 yield Step(None, "=", answer, Phrase("simplify"))
-        elif not ends and [answer] != [e.conditional.whole for e in conditioning[-1:] if e.conditional]:
-            yield Step(self.labels.query, "=", answer, None if self.results else Phrase("by the model"))
+        elif not ends and [answer] != [e.conditional.density for e in conditioning[-1:] if e.conditional]:
+            reason = Phrase("the members are independent") if isinstance(answer, Product) else None
+            yield Step(self.labels.query, "=", answer, reason if self.results else Phrase("by the model"))
 
     def _shows_update(self, elimination: Elimination) -> bool:
         """Not if only its total is needed. The posterior of a plate may be used member by member."""
@@ -197,7 +199,7 @@ class _Teller:
             )
             summed = self._over(labels, focus, branch)
             left = self.labels.of(total, branch.guard, total.plates)
-            if answer is not None and branch.guard == TRUE and not total.plates:
+            if answer is not None and branch.guard == TRUE:
                 left = self.labels.query
             elif total.weight != 1 and not isinstance(left, Applied) and branch.guard == TRUE:
                 left = self.labels.integrals[total] = summed
@@ -226,6 +228,9 @@ class _Teller:
             joint = Applied.of("p", [member, *left.subjects], left.given)
             yield from ((self._over([joint], focus, branch), Phrase("the sum rule")), (summed, _PRODUCT))
             return
+        if any(factor in self.confined for factor in focus.used):
+            yield value, _EXACT
+            return
         is_listed = finite.is_listed(variable)
         if is_listed and len(factors) == 2 and isinstance(factors[0].weight, Indicator) and factors[1].heads:
             yield value, Phrase("its share of the total over {}", member)
@@ -242,13 +247,14 @@ class _Teller:
             bound, facts = self._bound(focus), branch.over.facts
             if opened := written.constant_outside(Mul(*densities), focus.point, facts, bound):
                 yield opened, Phrase("take out what is free of {}", member)
-        yield value, method
+        if not contains(value, Delta):  # a point mass on the way is bookkeeping, and no book would print it
+            yield value, method
 
     def _is_long(self, factor: Factor) -> bool:
         """Whether it is an earlier result that is not worth printing again."""
-        return (
-            factor.density in self.results and size(factor.density) > LONG and not _is_short(factor.density)
-        )
+        density = factor.density
+        is_long = size(density) > LONG and not _is_short(density)
+        return density in self.results and (is_long or contains(density, Delta))
 
     def _method(
         self, elimination: Elimination, factors: Sequence[Factor], densities: Sequence[Expr]
@@ -260,7 +266,9 @@ class _Teller:
         if not elimination.is_closed or not focus.over.methods:
             return Phrase("no closed form was found")
         methods = list(dict.fromkeys(focus.over.methods))
-        return Phrase(spelled("; ".join(methods[-1:] if focus.branches[1:] else methods[:2])))
+        if focus.branches[1:] and methods[1:]:  # they do not say which case each was for
+            return Phrase("add the terms" if focus.variable.discrete else "integrate")
+        return Phrase(spelled("; ".join(methods[:2])))
 
     def _update(self, elimination: Elimination) -> Iterator[Step]:
         focus, conditional = elimination.focus, elimination.conditional
@@ -269,7 +277,7 @@ class _Teller:
         for branch, result in self._cases(focus, conditional.density):
             factors = self._ordered(branch.factors, focus)
             left = self.labels.of(conditional, branch.guard, plates)
-            if any(contains(factor.density, Delta) for factor in factors):  # its posterior lies in a subspace
+            if elimination.is_confined:
                 yield from [Step(left, "=", result, _EXACT)] if not self.work.marginals else []
                 continue
             labels = (self.labels.of(factor, branch.guard, plates) for factor in factors)

@@ -74,5 +74,8 @@ class Labels:
     def _is_event(self, subject: Expr) -> bool:
         variables = self._request.graph.variables
         if isinstance(subject, Equal):
-            return all(variables[symbol].discrete for symbol in free(subject) & variables.keys())
+            return all(
+                variables[symbol].discrete
+                for symbol in free(restored(subject, self._aliases)) & variables.keys()
+            )
         return isinstance(subject, Condition)

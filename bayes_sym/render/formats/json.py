@@ -37,7 +37,7 @@ def _answer(result: Result, options: Options) -> dict[str, Any]:
         "conditions": [plain(condition, graph) for condition in derivation.needs],
         "notes": [
             *graph.notes,
-            *(note.format(str, lambda part: text(part, graph)) for note in derivation.notes),
+            *(note.format(str, lambda part: text(part, graph)) for note in result.notes),
         ],
     }
     if table := answers.outcomes(formula):

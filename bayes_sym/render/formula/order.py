@@ -14,6 +14,8 @@ from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.steps import CONST
 from bayes_sym.syntax.names import GREEK
 
+MAX_REGATHERED = 12
+
 
 class Kind(IntEnum):
     """Factors stand in this order."""
@@ -58,6 +60,23 @@ def shared_denominator(total: Expr) -> Expr:
 
 def _base_and_exponent(factor: Expr) -> tuple[Expr, Expr]:
     return (factor.base, factor.exp) if factor.is_Pow and factor.is_commutative else (factor, S.One)
+
+
+def _regathered(powers: list[tuple[Expr, Expr]]) -> list[tuple[Expr, Expr]]:
+    """The normal form has split `(99/100)^N` into `3^(2N) 10^(−2N) 11^N`."""
+    alike: dict[Expr, list[tuple[Expr, Expr]]] = {}
+    for base, power in powers:
+        if base.is_Integer and base > 0 and not power.is_Rational:
+            times, unit = power.as_content_primitive()
+            sign = -1 if unit.could_extract_minus_sign() else 1
+            if times.is_Integer and times <= MAX_REGATHERED:
+                alike.setdefault(sign * unit, []).append((base, sign * times))
+    for unit, parts in alike.items():
+        if len(parts) > 1:
+            whole, bases = Mul(*(base**times for base, times in parts)), dict(parts)
+            powers = [power for power in powers if power[0] not in bases]
+            powers += [(S(base), sign * unit) for base, sign in ((whole.p, 1), (whole.q, -1)) if base != 1]
+    return powers
 
 
 def _matched(number: Rational, powers: list[tuple[Expr, Expr]]) -> tuple[Rational, list[tuple[Expr, Expr]]]:
@@ -130,7 +149,8 @@ class Order:
             return max((self.variables.get(symbol, -1) for symbol in symbols), default=-1)
 
         latest = max(
-            difference.args, key=lambda t: (abs(t.as_coeff_Mul()[0]) == 1, lateness(t), not is_negative(t))
+            difference.args,
+            key=lambda t: (not (-t if is_negative(t) else t).is_Mul, lateness(t), not is_negative(t)),
         )
         return -difference if is_negative(latest) and S.One not in difference.args else difference
 
@@ -148,10 +168,11 @@ class Order:
         """The powers above and below the line, with those that SymPy split, as in `1/√(2πv)`, joined."""
         sides: tuple[list[Power], list[Power]] = [], []
         shared: dict[Expr, tuple[list[Expr], list[Expr]]] = {}
-        number, pairs = _matched(number, list(map(_base_and_exponent, factors)))
+        number, pairs = _matched(number, _regathered(list(map(_base_and_exponent, factors))))
         for base, exponent in pairs:
             is_fixed = base.is_Mul or self.focus.isdisjoint(free(base))
             is_below = all(map(is_negative, Add.make_args(exponent))) and (exponent.is_Rational or is_fixed)
+            is_below |= base.is_Integer and -exponent in shared
             exponent = -exponent if is_below else exponent
             if exponent is S.Half and base.is_Integer and base > 0 and number.q % base.p == 0:
                 number, is_below = number * base, True

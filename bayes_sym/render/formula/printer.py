@@ -46,6 +46,8 @@ _FUNCTIONS = {
     nodes.Det: "det",
 }
 _FENCES = {nodes.Abs: "||", nodes.Det: "||", sympy.floor: "⌊⌋", sympy.ceiling: "⌈⌉"}
+MAX_SPELT = 6
+"""A vector of up to this many equal entries is written out."""
 _MOMENTS = ("E", "Var", "Cov")
 
 
@@ -340,6 +342,9 @@ class Printer:
             return Box(self.notation.sign("root", group(body.text), index, solid(low), solid(high)))
         if isinstance(binder, nodes.Vector) and self._is_whole_plate(binder):
             return self.box(binder.body.base)
+        is_constant = binder.index not in free(binder.body) and binder.plate.size in range(1, MAX_SPELT + 1)
+        if isinstance(binder, nodes.Vector) and is_constant:
+            return self.notation.matrix([[body.text]] * int(binder.plate.size))
         if isinstance(binder, nodes.Vector):
             return Box(self.notation.bracket(self.notation.sign("for", body.text, index, low, high), "[]"))
         if (
