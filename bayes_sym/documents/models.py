@@ -38,8 +38,10 @@ class Modelled(Meaning):
         return _ASKED in met
 
     def written_out(self, exprs: list[Expr]) -> list[Expr]:
+        if self.graph is None:
+            return exprs
         named = frozenset().union(*map(free, exprs))
-        return [written_out(self.graph, own, named) for own in exprs] if self.graph else exprs
+        return [written_out(self.graph, own, named) for own in exprs]
 
     def domain(self, own: Domain, symbols: frozenset[Symbol]) -> Domain:
         if self.graph is None:

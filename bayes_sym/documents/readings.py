@@ -27,7 +27,7 @@ from bayes_sym.verify.decimals import last_digit, rounded
 from bayes_sym.verify.link import Link, parts_of
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.trial import Bench, Test, Trial
-from bayes_sym.verify.worlds import Joint, Rounded, Tally, World
+from bayes_sym.verify.worlds import Joint, Rounded, Tally, World, is_series
 
 MAX_OPTIONS = 4
 """Tried for one topic."""
@@ -159,6 +159,14 @@ class Reading:
     @property
     def test(self) -> Test | None:
         return None if self.fault else self.tried[1]
+
+    @property
+    def holds(self) -> bool:
+        return self.test is not None and self.test.holds
+
+    @property
+    def fails(self) -> bool:
+        return self.test is not None and not self.test.holds
 
     @cached_property
     def is_open(self) -> bool:
@@ -295,7 +303,7 @@ class Search:
             ):
                 break
             self.tried.append(reading)
-            if reading.test and reading.test.holds:
+            if reading.holds:
                 return reading
             for successor in self._successors(reading) if len(self._readings) < 5 * tries else ():
                 self._push(successor)
@@ -361,5 +369,5 @@ def _has_array_integral(reading: Reading) -> bool:
 @lru_cache(CACHE_SIZE)
 def _depth(expr: Expr) -> int:
     """Of integrals and endless sums inside each other."""
-    is_slow = isinstance(expr, _INTEGRALS) or (isinstance(expr, nodes.Sum) and expr.plate.high.is_infinite)
+    is_slow = isinstance(expr, _INTEGRALS) or is_series(expr)
     return bool(is_slow) + max(map(_depth, expr.args), default=0)

@@ -7,6 +7,7 @@ them equal.
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -17,7 +18,7 @@ from sympy import Expr
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import size
 from bayes_sym.documents.arithmetic import Misfit
-from bayes_sym.documents.lowering import ROUNDED
+from bayes_sym.documents.lowering import ROUNDED, SCALARS
 from bayes_sym.documents.meaning import GUESSED
 from bayes_sym.documents.memory import is_atom, is_numeric
 from bayes_sym.documents.notation import letter
@@ -37,7 +38,7 @@ from bayes_sym.verify.worlds import Joint, OutOfTime, Slope
 QUICK, THOROUGH = 12, 60
 """Readings that are tried on a link, and further ones before it is refuted."""
 POINTS, POINTS_BY_QUADRATURE = 5, 2
-SECONDS_FOR_PROOF = 1.0
+SECONDS_FOR_PROOF, SECONDS_FOR_DEFINITION = 1.0, 0.25
 MAX_PROVED = 150
 """The size up to which a proof is looked for."""
 LONG = 25
@@ -80,23 +81,38 @@ class Step:
             if finding := self._confirm(reading):
                 return finding
             tries //= 2
+        return self._by_rounding() or self._by_quadrature(tries > QUICK)
+
+    def _by_rounding(self) -> Finding | None:
         for reading in self._closest()[:3]:
             for digits in (_RESULT, _SURE, _DOUBTFUL) if ROUNDED in reading.met or self.approximate else ():
                 rounded = reading.with_({ROUNDED: digits})
-                if rounded.test and rounded.test.holds and self._holds_throughout(rounded):
-                    if digits == _DOUBTFUL:
-                        return Finding(
-                            "unchecked", "it holds only if the decimals in it are themselves rounded"
-                        )
-                    return Finding("agrees", "right to the last digit" + self._sources(reading))
-        # Quadrature is slow, and a first link with symbols on one side only is most often a definition.
-        is_defining = search.question.opening and all(own.foreign for own in self._closest()[:1])
-        for reading in search.worked_out(
-            8 if tries > QUICK else 0 if is_defining else 2 - search.question.opening
-        ):
-            if reading.test and reading.test.holds and (finding := self._confirm(reading)):
-                return finding
+                if not (rounded.holds and self._holds_throughout(rounded)):
+                    continue
+                if digits == _DOUBTFUL:
+                    return Finding("unchecked", "it holds only if the decimals in it are themselves rounded")
+                return Finding("agrees", "right to the last digit" + self._sources(reading))
         return None
+
+    def _by_quadrature(self, thorough: bool) -> Finding | None:
+        """It is slow, so a first link, which is most often a definition, gets little of it."""
+        search, closest = self.search, self._closest()[:1]
+        is_hasty = search.question.opening and not (thorough or self._is_known(search.plain))
+        if is_hasty and all(own.foreign for own in closest):
+            return None
+        with search.bench.clock.at_most(SECONDS_FOR_DEFINITION) if is_hasty else nullcontext():
+            for reading in search.worked_out(8 if thorough else 1 if is_hasty else 2):
+                # In one dimension a lost transpose makes no difference.
+                if reading.holds and SCALARS in reading.choices and any(map(self._transposed, closest)):
+                    return None
+                if reading.holds and (finding := self._confirm(reading)):
+                    return finding
+        return None
+
+    def _transposed(self, reading: Reading) -> bool:
+        """Whether one transpose more or less makes it hold."""
+        edits = (own for side in (1, 0) for own in transpositions(reading.trees[side], side, self._is_matrix))
+        return any(self._is_mended(reading, own.side, own.tree) for own in edits)
 
     def _holds_throughout(self, reading: Reading) -> bool:
         trial = reading.tried[0]
@@ -106,7 +122,8 @@ class Step:
 
     def _confirm(self, reading: Reading) -> Finding | None:
         link = reading.link
-        if link.size <= MAX_PROVED and proves(link, reading.facts, SECONDS_FOR_PROOF):
+        is_general = SCALARS not in reading.choices
+        if is_general and link.size <= MAX_PROVED and proves(link, reading.facts, SECONDS_FOR_PROOF):
             return Finding("proved", "by exact algebra" + self._sources(reading))
         if not self._holds_throughout(reading):
             return None
@@ -115,6 +132,7 @@ class Step:
             if reading.is_open
             else "at random points" * bool(link.symbols)
         )
+        how += " in one dimension" * (SCALARS in reading.choices)
         return Finding("agrees", f"equal to {DIGITS} digits {how}".rstrip() + self._sources(reading))
 
     def _sources(self, reading: Reading) -> str:
@@ -125,9 +143,7 @@ class Step:
 
     def _closest(self) -> list[Reading]:
         """The readings under which it fails, those that leave least unexplained first."""
-        return sorted(
-            (own for own in self.search.tried if own.test and not own.test.holds), key=lambda own: own.rank
-        )
+        return sorted((own for own in self.search.tried if own.fails), key=lambda own: own.rank)
 
     def refuted(self) -> Finding | None:
         if self.search.question.statement.cut or self.search.question.sign == "affine":
@@ -139,7 +155,7 @@ class Step:
         if finding := self.confirmed(THOROUGH):
             return finding
         for other in (self.search.fullest(reading), *self.search.variations(reading)):
-            if other.test and other.test.holds:
+            if other.holds:
                 return self._confirm(other)
         if not (witnessed := self._witnessed(reading)):
             return None
@@ -169,7 +185,7 @@ class Step:
             return None
         for repair in transpositions(plain.trees[sides[0]], sides[0], self._is_matrix):
             edited = search.edited(plain, repair.side, repair.tree)
-            if edited.test and edited.test.holds and self._holds_throughout(edited):
+            if edited.holds and self._holds_throughout(edited):
                 assert plain.fault is not None
                 return Finding("refuted", plain.fault.message, repair=repair.advice)
         return None
@@ -182,7 +198,7 @@ class Step:
         if reading.is_real or reading.is_open or not reading.integrates:
             return reading
         real = self.search.real(reading)
-        return real if real and real.test and not real.test.holds else None
+        return real if real and real.fails else None
 
     def _suspicion(self) -> Suspicion | None:
         closest = self._closest()
@@ -197,7 +213,7 @@ class Step:
             return None
         fullest = self.search.fullest(best)
         real = next((own for own in closest if own.is_real), best)
-        candidates = [own for own in dict.fromkeys((best, fullest, real)) if own.test and not own.test.holds]
+        candidates = [own for own in dict.fromkeys((best, fullest, real)) if own.fails]
         candidates = list(filter(self._is_comparable, candidates))
         # What mends a link still does with its names written out, so for a large one, one search will do.
         is_twice = best.link.size > MAX_PROVED and fullest in candidates[1:]
@@ -292,19 +308,16 @@ class Step:
         def is_fixed(tree: Tree) -> bool:
             return trial.is_slow and isinstance(tree, Big)
 
-        sides = (
-            (1,)
-            if search.question.opening and is_atom(reading.trees[0])
-            else (0, 1)
-            if search.question.statement in self.context.faulted
-            else (1, 0)
-        )
-        left = next(
-            (own.tree for topic, own in reading.replaced.items() if topic.tree == reading.trees[0]), None
-        )
-        trees = (left, reading.trees[1]) if left and sides == (1,) else reading.trees
+        question, (left, right) = search.question, reading.trees
+        sides = [0, 1] if question.statement in self.context.faulted else [1, 0]
+        if question.opening and is_atom(left):
+            told = (own.tree for topic, own in reading.replaced.items() if topic.tree == left)
+            sides, left = [1], next(told, left)
+        # A first link with a symbol on one side only is a definition, unless that symbol is the slip.
+        symbols_only = question.opening and bool(reading.foreign) and not self._is_known(reading)
         try:
-            return mend(trees, sides, partial(self._is_mended, reading), self._is_matrix, is_fixed)
+            holds = partial(self._is_mended, reading)
+            return mend((left, right), sides, holds, self._is_matrix, is_fixed, symbols_only)
         except OutOfTime:
             if not self._is_known(reading):
                 raise

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def mend(
     holds: Callable[[int, Tree], bool],
     is_matrix: Asks,
     is_fixed: Asks,
+    symbols_only: bool = False,
 ) -> Repair | None:
     """The likeliest edit of one of these sides that makes a link hold: a telling one, if there is any.
 
@@ -56,7 +58,7 @@ def mend(
     """
     stand_in = None
     for side in sides:
-        for repair in _repairs(trees, side, is_matrix, is_fixed):
+        for repair in _repairs(trees, side, is_matrix, is_fixed, symbols_only):
             if (repair.edit.telling or stand_in is None) and holds(side, repair.tree):
                 if repair.edit.telling:
                     return repair
@@ -66,12 +68,16 @@ def mend(
 
 def transpositions(tree: Tree, side: int, is_matrix: Asks) -> Iterator[Repair]:
     """Each transpose dropped, and each vector or matrix transposed."""
-    for part, parent in _parts(tree, lambda _: False):
+    parts = list(_parts(tree, lambda _: False))
+    parents = {id(part): parent for part, parent in parts}
+    for part, parent in parts:
         for edit in _transposes(part, parent, is_matrix):
-            yield Repair(side, _replaced(tree, edit, False), edit, False)
+            yield Repair(side, _replaced(edit, parents), edit, False)
 
 
-def _repairs(trees: Sequence[Tree], side: int, is_matrix: Asks, is_fixed: Asks) -> Iterator[Repair]:
+def _repairs(
+    trees: Sequence[Tree], side: int, is_matrix: Asks, is_fixed: Asks, symbols_only: bool
+) -> Iterator[Repair]:
     tree, other = trees[side], trees[1 - side]
     shared = {part for part in other.walk() if not _is_small(part)}
     parts = list(_parts(tree, lambda part: part in shared or is_fixed(part)))
@@ -82,12 +88,12 @@ def _repairs(trees: Sequence[Tree], side: int, is_matrix: Asks, is_fixed: Asks) 
         for part, parent in parts
         for edit in kind(part, parent, is_matrix)
     )
-    repeated = set()
-    for edit in islice(chain(edits, _symbols(parts, tree, other)), MAX_EDITS):
-        yield Repair(side, _replaced(tree, edit, False), edit, False)
+    repeated, parents = set(), {id(part): parent for part, parent in parts}
+    for edit in islice(chain(() if symbols_only else edits, _symbols(parts, tree, other)), MAX_EDITS):
+        yield Repair(side, _replaced(edit, parents), edit, False)
         if _is_small(edit.old) and counts[edit.old] > 1 and not _is_symbol(edit.old) and edit not in repeated:
             repeated.add(edit)
-            yield Repair(side, _replaced(tree, edit, True), edit, True)
+            yield Repair(side, _everywhere(tree, edit), edit, True)
 
 
 def _parts(tree: Tree, is_closed: Asks, parent: Tree | None = None) -> Iterator[tuple[Tree, Tree | None]]:
@@ -105,14 +111,22 @@ def _parts(tree: Tree, is_closed: Asks, parent: Tree | None = None) -> Iterator[
                 yield from _parts(child, is_closed, tree)
 
 
-def _replaced(tree: Tree, edit: Edit, everywhere: bool) -> Tree:
-    if tree is edit.old or (everywhere and tree == edit.old):
+def _replaced(edit: Edit, parents: Mapping[int, Tree | None]) -> Tree:
+    """Only the parts that hold the old one are built anew."""
+    old, new = edit.old, edit.new
+    while (parent := parents[id(old)]) is not None:
+        old, new = parent, mapped(parent, partial(_swapped, old, new))
+    return new
+
+
+def _swapped(old: Tree, new: Tree, part: Tree) -> Tree:
+    return new if part is old else part
+
+
+def _everywhere(tree: Tree, edit: Edit) -> Tree:
+    if tree == edit.old:
         return edit.new
-    return (
-        tree
-        if isinstance(tree, Name | Number | Index)
-        else mapped(tree, lambda part: _replaced(part, edit, everywhere))
-    )
+    return tree if _is_symbol(tree) else mapped(tree, lambda part: _everywhere(part, edit))
 
 
 def _short(tree: Tree) -> str:

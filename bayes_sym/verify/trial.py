@@ -20,7 +20,7 @@ from bayes_sym.numeric.values import Listing, Value, Values
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.verify.link import Link
 from bayes_sym.verify.points import Domain, Sampler
-from bayes_sym.verify.worlds import Approach, Clock, Rounded, Slope, World, WorldEvaluator
+from bayes_sym.verify.worlds import Approach, Clock, Rounded, Slope, World, WorldEvaluator, is_series
 
 DIGITS = 30
 _TOLERANCE = fmpq(1, 10**DIGITS)
@@ -73,7 +73,7 @@ class Trial:
         self.sampler = Sampler(link.symbols, lengths, domain, self.clock)
         self.is_rounded = link.has(Rounded)
         self._done: dict[tuple[int, bool], Test | None] = {}
-        has_series = any(is_infinite(own.plate.high) for own in link.parts(nodes.Sum))
+        has_series = any(map(is_series, link.parts(nodes.Sum)))
         self.is_slow = (has_series or link.has(nodes.Integral)) and not world.generic
         self.bits = _BITS_BY_QUADRATURE if self.is_slow else _BITS
         self.bits = _BITS_FOR_DIFFERENCES if link.has((Slope, Approach)) else self.bits

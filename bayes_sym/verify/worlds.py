@@ -7,7 +7,8 @@ so that any marginal is got by leaving factors out, and a single product makes a
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import prod
@@ -40,7 +41,7 @@ _NODES = 3
 _STEP = fmpq(1, 2**64)
 _SLOPE_ERROR = fmpq(1, 2**110)
 _PLATE_LENGTH = 9
-_LAST_TERM = 8
+_LAST_TERMS = {S.Infinity: S(8), S.NegativeInfinity: S(-4)}
 _MAX_VALUES = 100
 
 
@@ -117,6 +118,10 @@ class Rounded(Node):
     """`Rounded(value, error)`: a decimal that stands for any number this near to it."""
 
 
+def is_series(expr: Expr) -> bool:
+    return isinstance(expr, nodes.Sum) and any(end in _LAST_TERMS for end in expr.plate[1:])
+
+
 class OutOfTime(Exception):
     """A step has used up its budget."""
 
@@ -132,6 +137,16 @@ class Clock(Balls):
     def extend(self, seconds: float | None = None) -> None:
         """Start the budget anew."""
         self.deadline = time.thread_time() + (seconds or self.seconds)
+
+    @contextmanager
+    def at_most(self, seconds: float) -> Iterator[None]:
+        """What takes longer is left unfinished."""
+        outer, self.deadline = self.deadline, min(self.deadline, time.thread_time() + seconds)
+        with suppress(OutOfTime):
+            try:
+                yield
+            finally:
+                self.deadline = outer
 
     def look(self) -> None:
         if time.thread_time() > self.deadline:
@@ -235,8 +250,9 @@ class WorldEvaluator(Evaluator):
                 return lambda: arb(value()) + arb(0, 1) * error()
             case Tally() | nodes.Integral() if self.world.generic or isinstance(expr, Tally):
                 return self._weighted(expr, scope)
-            case nodes.Sum() if self.world.generic and expr.plate.high is S.Infinity:
-                return self._part(nodes.Sum(*expr.args[:3], S(_LAST_TERM)), scope)
+            case nodes.Sum() if self.world.generic and is_series(expr):
+                ends = (_LAST_TERMS.get(end, end) for end in expr.plate[1:])
+                return self._part(nodes.Sum(expr.body, expr.index, *ends), scope)
             case Slope():
                 return self._slope(expr, scope)
             case Solution():
@@ -351,7 +367,7 @@ class WorldEvaluator(Evaluator):
 
         def mass() -> Value:
             chances = [self._chances(measure, len(weights), *outcome()) for outcome in outcomes]
-            return sum(prod(own) for own in zip(weights, *chances, strict=True)) / whole
+            return self.arithmetic.add([prod(own) for own in zip(weights, *chances, strict=True)]) / whole
 
         return mass
 
