@@ -16,8 +16,8 @@ _END = ContextVar("end", default=inf)
 
 
 @contextmanager
-def deadline() -> Iterator[None]:
-    token = _END.set(min(_END.get(), thread_time() + SECONDS))
+def deadline(seconds: float = SECONDS) -> Iterator[None]:
+    token = _END.set(min(_END.get(), thread_time() + seconds))
     try:
         yield
     finally:
@@ -27,4 +27,6 @@ def deadline() -> Iterator[None]:
 def check_time() -> None:
     if thread_time() > _END.get():
         hint = "give numbers for the parameters, or ask about fewer variables at once"
-        raise BayesSymError(f"no answer was found within {SECONDS} seconds", hint=hint)
+        raise BayesSymError(
+            f"no answer was found in the time allowed ({SECONDS} seconds for a query)", hint=hint
+        )

@@ -224,7 +224,7 @@ class Facts:
         earlier = self._fewer
         while earlier is not None and (signs := earlier._signs.get(expr)) is None:
             earlier = earlier._fewer
-        if signs not in CERTAIN:
+        if signs is None or signs not in CERTAIN:
             check_time()
             # Stored early, for the searches that come back to it.
             self._signs[expr] = signs = self._by_form(expr)

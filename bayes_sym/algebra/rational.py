@@ -172,14 +172,20 @@ def _multiply(parts: Iterable[tuple[Factors, int]]) -> Factors:
     return number, {base: power for base, power in powers.items() if power and number != 0}
 
 
+def _minuses(total: Expr) -> int:
+    return sum(bool(part.as_coeff_Mul()[0] < 0) for part in total.args)
+
+
 def product(number: Rational, powers: Mapping[Expr, int]) -> Expr:
     """The product of factors, with a minus sign taken into a difference if there is one."""
-    parts = dict(powers)
-    if number < 0:
-        for base, power in powers.items():
-            if power % 2 and base.is_Add and any(part.as_coeff_Mul()[0] < 0 for part in base.args):
-                number, parts[-base] = -number, parts.pop(base)
-                break
+    parts = {}
+    for base, power in powers.items():
+        is_flipped = base.is_Add and 2 * _minuses(base) > len(base.args)
+        number, parts[-base if is_flipped else base] = number * (-1) ** (power % 2 * is_flipped), power
+    odd = [base for base, power in parts.items() if power % 2 and base.is_Add and _minuses(base)]
+    if number < 0 and odd:
+        base = min(odd, key=lambda own: len(own.args) - 2 * _minuses(own))
+        number, parts[-base] = -number, parts.pop(base)
     return Mul(number, *(base**power for base, power in parts.items()))
 
 
@@ -215,6 +221,8 @@ def simplify(expr: Expr) -> Expr:
     candidates = [expr, product(number, powers)]
     if sum(power for base, power in powers.items() if base.is_Add and power > 0) == 1 < len(powers):
         candidates.append(expand(candidates[1]))
+    if not _is_flat(expr) and not expr.is_Pow:
+        candidates.append(expr.func(*map(simplify, expr.args)))
     return shortest(candidates)
 
 
@@ -231,7 +239,7 @@ def common_factor(exprs: Iterable[Expr]) -> Expr:
 
 def separate(expr: Expr, symbols: frozenset[Expr] | set[Expr]) -> tuple[Expr, Expr]:
     """A product's factors that are free of the symbols, and the others."""
-    constant, dependent = [], []
+    constant, dependent = list[Expr](), list[Expr]()
     for part in Mul.make_args(expr):
         (dependent if free(part) & symbols else constant).append(part)
     return Mul(*constant), Mul(*dependent)

@@ -191,8 +191,8 @@ def _undo(relation: type[Expr], function: Expr, value: Expr, side: int, unknown:
     if isinstance(function, log):
         return ordered(function.args[0], canonical(exp(value, evaluate=False), facts))
     if isinstance(function, (floor, ceiling)):
-        turn = 1 if isinstance(function, floor) else -1
-        inner, level, side = turn * function.args[0], turn * value, side * turn
+        down = 1 if isinstance(function, floor) else -1
+        inner, level, side = down * function.args[0], down * value, side * down
         if relation is Equal:
             return conjunction(Whole(value), AtMost(level, inner), Less(inner, level + 1))
         whole = (

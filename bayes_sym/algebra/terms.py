@@ -320,6 +320,8 @@ def _over_plate(body: Expr, plate: Plate, facts: Facts, holding: Holding) -> lis
     index = plate.variable
     if looks_up_list(body, index) and (written := members(body, plate)) is not None:
         return terms(Mul(*written), facts, holding)
+    if isinstance(body, Defined) and is_piecewise(body):
+        body = body.factored
     if isinstance(body, Cases) and len(body.args) > 2:
         guards = body.args[::2]
         if not any(index in free(guard) for guard in guards):
@@ -396,6 +398,8 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
             return tail if isinstance(expr, nodes.GammaQ) else 1 - tail
         case nodes.Plus() | nodes.Times() | nodes.Over():
             return canonical(expr.definition, facts)
+        case nodes.Factorial() | nodes.Choose() | nodes.BetaFunction() if not free(expr):
+            return total(terms(expr, facts))
         case nodes.Binder() | nodes.Applied() | Defined():
             return expr
     return rebuild(expr, [simplify(canonical(part, facts)) for part in expr.args])

@@ -46,11 +46,11 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
         return _matrix(expr, facts)
     plain = simplify(canonical(expr, facts))
     if contains(plain, Indicator):
-        plain = simplify(_outside_names(plain, as_entry))
+        plain = simplify(canonical(_outside_names(plain, as_entry), facts))
     if not contains(plain, Trace):
         return plain
     opened = _outside_names(plain, lambda part: trace(part.args[0]) if isinstance(part, Trace) else part)
-    candidates = [plain, simplify(_outside_names(opened, as_entry))]
+    candidates = [plain, simplify(canonical(_outside_names(opened, as_entry), facts))]
     for atom in sorted({part for part in _visible(opened) if isinstance(part, Inverse)}, key=order):
         for update in updates(atom.args[0], rank_one=True):
             shed = substitute(opened, update)
@@ -164,7 +164,8 @@ def _sum(found: list[Term], facts: Facts) -> Expr:
         return Add(*(product(term.on(()), facts) for term in found))
     shared, rests = _common([term.on(()) for term in found])
     rest = _short(Add(*(product(term, facts) for term in rests)), facts)
-    return _short(rest * product(shared, facts), facts)
+    whole = rest * product(shared, facts)
+    return whole if shared.exponent != 0 else _short(whole, facts)
 
 
 def _short(expr: Expr, facts: Facts) -> Expr:
@@ -254,7 +255,7 @@ def _common(found: list[Term]) -> tuple[Term, list[Term]]:
     exponents = [term.exponent for term in (first, *others)]
 
     def cost(common: Expr) -> int:
-        return size(common) + sum(size(simplify(own - common)) for own in exponents)
+        return size(common) + sum(size(simplify(own - common)) * (own != common) for own in exponents)
 
-    shared = Term(S.One, powers, min(Add(*addends), shortest(exponents), key=cost), conditions)
+    shared = Term(S.One, powers, min(shortest(exponents), Add(*addends), key=cost), conditions)
     return shared, [(term / shared).on(c for c in term.conditions if c not in conditions) for term in found]

@@ -48,7 +48,7 @@ def size(expr: Expr) -> int:
     if isinstance(expr, (Element, Named)):
         return 2
     if expr.is_Rational:
-        return (abs(expr.p) != 1) + (expr.q != 1)
+        return int(abs(expr.p) != 1) + int(expr.q != 1)
     if isinstance(expr, Binder):
         return 2 + size(expr.body)
     if expr.is_Add:  # a fraction with a sum below it reads badly inside another sum

@@ -72,8 +72,12 @@ def _t_image(distribution: Distribution, matrix: Expr, point: Expr) -> Distribut
 
 def _share(row: Expr, vector: Expr) -> Expr | None:
     """The entries of a vector that a row of zeros and ones picks, added up."""
-    places = [picked(transpose(part)) for part in Add.make_args(row)]
-    if rows(row) != 1 or None in places or (places[1:] and not all(place.is_Integer for place in places)):
+    places = [place for part in Add.make_args(row) if (place := picked(transpose(part))) is not None]
+    if (
+        rows(row) != 1
+        or len(places) < len(Add.make_args(row))
+        or (places[1:] and not all(place.is_Integer for place in places))
+    ):
         return None
     return sum(entry(vector, place) for place in places)
 

@@ -29,8 +29,10 @@ def observations(graph: Graph, named: Iterable[Expr]) -> dict[Expr, Any]:
     }
 
 
-def observe(derivation: Derivation, graph: Graph, values: Mapping[Expr, Any]) -> Derivation:
-    """The steps stay general, and a last one puts the values in."""
+def observe(
+    derivation: Derivation, graph: Graph, values: Mapping[Expr, Any], label: Expr | None = None
+) -> Derivation:
+    """The steps stay general, and a last one puts the values in. It needs a label if they change what is asked."""
     exprs = (derivation.formula, *derivation.needs, *derivation.presumes)
     if not values or not any(map(free, exprs)):
         return derivation
@@ -66,11 +68,7 @@ def observe(derivation: Derivation, graph: Graph, values: Mapping[Expr, Any]) ->
     def steps() -> Iterable[Step]:
         yield from derivation.steps
         if formula != derivation.formula and derivation.steps:
-            yield Step(
-                None if derivation.steps[-1].right == derivation.formula else derivation.formula,
-                "=",
-                formula,
-                Phrase("put in the values"),
-            )
+            left = None if derivation.steps[-1].right == derivation.formula else derivation.formula
+            yield Step(left if label is None else label, "=", formula, Phrase("put in the values"))
 
     return replace(derivation, formula=formula, explain=steps, needs=needs, presumes=presumes)

@@ -159,8 +159,8 @@ def _pairings(pattern: Pattern, features: Sequence[Feature]) -> Iterator[list[Eq
         found += [None] * (len(own) - len(found))
     for chosen in product(*(dict.fromkeys(permutations(found)) for _, found in by_kind.values())):
         equations: list[Equation] = []
-        for (own, _), found in zip(by_kind.values(), chosen, strict=True):
-            for mine, theirs in zip(own, found, strict=True):
+        for (own, _), ordered in zip(by_kind.values(), chosen, strict=True):
+            for mine, theirs in zip(own, ordered, strict=True):
                 equations += (
                     zip(mine.values, theirs.values, strict=True) if theirs else [(mine.values[-1], S.Zero)]
                 )
@@ -219,7 +219,7 @@ def _invert(formula: Expr, unknown: Expr, value: Expr, known: dict[Expr, Expr], 
         if len(holding) > 1:  # a ratio of two lines, such as p / (1 - p)
             number, powers = factors(formula)
             top = multiplied(number, {base: power for base, power in powers.items() if power > 0})
-            (a, b), (c, d) = (polynomial(side, unknown, Facts()) or () for side in (top, top / formula))
+            (a, b), (c, d) = (polynomial(side, unknown, Facts()) or [] for side in (top, top / formula))
             a, b, c, d = (substitute(part, known) for part in (a, b, c, d))
             return _divided(value * c - a, b - value * d)
         [inner], others = holding, [substitute(part, known) for part in formula.args if part not in holding]

@@ -51,7 +51,7 @@ def _check_let(
         and (is_setting or not mentioned(lets[0].value) - {"pi", "e"})
     ):
         others = [other for other in scope if other != name]
-        if Symbol(name) not in scope.shapes.equal.values():
+        if scope.shapes is None or Symbol(name) not in scope.shapes.equal.values():
             hint = did_you_mean(name, others) or "remove it, or correct the name"
             raise BayesSymError(
                 f"{name} is given a value, but the model never uses it", lets[0].target.span, hint
@@ -289,7 +289,7 @@ class _Builder:
             )
         if (decision := lowering.beside(test.args[0], loss.decision)) not in self.values[test.args[0]]:
             raise BayesSymError(f"{test.args[0]} has no value {decision}", loss.decision.span)
-        return Cost(decision, *test.args, amount, loss.span)
+        return Cost(decision, test.args[0], test.args[1], amount, loss.span)
 
 
 def _is_discrete(density: Expr, point: Expr) -> bool:

@@ -109,12 +109,12 @@ def assignments(
 
 def attained(expr: Expr, values: Values, limit: int = 2_000) -> list[Expr] | None:
     """The numbers that a function of finite variables can come to, if they are quickly listed."""
-    results = {}
+    results = set()
     for chosen in assignments([expr], values, limit) or [{}]:
         value = settle(substitute(expr, chosen), Facts(), None, [])
         if not value.is_Rational:
             return None
-        results[value] = None
+        results.add(value)
     return sorted(results)
 
 

@@ -53,7 +53,7 @@ def plates_of(name: str, statements: Sequence[tree.Draw | tree.Let], scope: Scop
 
 
 def _indices(statement: tree.Draw | tree.Let, name: str) -> tuple[tree.Tree, ...]:
-    targets = statement.targets if isinstance(statement, tree.Draw) else (statement.target,)
+    targets = statement.targets
     return next(indices for own, indices in map(split_target, targets) if own.text == name)
 
 

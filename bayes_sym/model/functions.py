@@ -64,7 +64,7 @@ def add(parts: Sequence[Expr]) -> Expr:
             if shape(part) != shape(model):
                 raise BayesSymError(f"cannot add {describe(model)} and {describe(part)}", hint=_SHAPE_HINT)
         total = Add(*parts)
-        return total if total != 0 or model.is_commutative else nodes.Zeros(*shape(model))
+        return total if total != 0 or model.is_commutative else nodes.Zeros(rows(model), columns(model))
     return Add(*parts)
 
 

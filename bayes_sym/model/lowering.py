@@ -128,7 +128,7 @@ class Lowering:
         return Vector(Element(value, index), index, *self.axes[value][0]) if depth else value
 
     def index(self, written: tree.Index) -> Expr:
-        indices = []
+        indices: list[Tree] = []
         inner: Tree = written
         while isinstance(inner, tree.Index):
             indices, inner = [*map(self.number, inner.indices), *indices], inner.base

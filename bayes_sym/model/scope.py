@@ -92,7 +92,7 @@ class Scope(Mapping[str, Expr]):
         if Symbol(name) in shapes.equal:
             return shapes.resolved(Symbol(name))
         height, width = shapes.shape(name)
-        plates = self._plates(name, depth or (len(uses[0][0]) if (height, width) == SCALAR else 0))
+        plates = self._plates(name, depth or (len(uses[0][0]) if uses and (height, width) == SCALAR else 0))
         symbol = (
             Symbol(name)
             if (height, width) == SCALAR
@@ -125,7 +125,7 @@ class Scope(Mapping[str, Expr]):
         uses = [
             (split_target(target)[1], {loop.index.text: loop.over for loop in statement.loops})
             for statement in own
-            for target in getattr(statement, "targets", None) or (statement.target,)
+            for target in statement.targets
             if split_target(target)[0].text == name
         ] or self.usage.indexed.get(name, [])
         plates = []

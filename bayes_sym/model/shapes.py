@@ -33,8 +33,10 @@ class Shapes:
         self.depth = {name: len(uses[0][0]) for name, uses in usage.indexed.items() if name not in usage.bare}
         self.equal: dict[Expr, Expr] = {}
         """Sizes that turned out to be other sizes."""
-        for name, statement in chain(usage.lets.items(), usage.draws.items()):
-            targets = getattr(statement[0], "targets", None) or (statement[0].target,)  # type: ignore[attr-defined]
+        firsts = {name: lets[0].targets for name, lets in usage.lets.items()}
+        for name, targets in (
+            firsts | {name: draws[0].targets for name, draws in usage.draws.items()}
+        ).items():
             indices = next(split_target(t)[1] for t in targets if split_target(t)[0].text == name)
             if indices or name in usage.draws:
                 self.depth[name] = len(indices)
@@ -109,7 +111,8 @@ class Shapes:
                 self._family(call, call.arguments, statement.targets[0])
             case tree.Draw(distribution=tree.Call(arguments=(formula, *_))):
                 self.expect(formula, SCALAR)
-            case tree.Let(target=target, value=value):
+            case tree.Let(target=target):
+                value: Tree | None = statement.value
                 name = split_target(target)[0].text
                 listed = self.depth.get(name, 0) - len(split_target(target)[1])
                 for _ in range(listed):

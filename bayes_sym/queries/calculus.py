@@ -40,7 +40,7 @@ def carried_out(expr: Expr, graph: Graph, conditions: Iterable[Expr]) -> Derivat
         elif expr.name == "diff":
             value, reason = tidy(derivative(*expr.subjects), facts), "differentiate"
         else:
-            value, reason = _limit(*expr.subjects, facts), "the leading terms"
+            value, reason = _limit(facts, *expr.subjects), "the leading terms"
     except Unsolved:
         raise BayesSymError(
             f"this {'derivative' if expr.name == 'diff' else 'limit'} was not found"
@@ -66,7 +66,7 @@ def _integral(expr: Binder, facts: Facts, needs: list[Expr]) -> Expr:
     return formula(integrate(body, over), outside.with_(*needs), outside.with_(*needs))
 
 
-def _limit(body: Expr, variable: Expr, end: Expr, facts: Facts) -> Expr:
+def _limit(facts: Facts, body: Expr, variable: Expr, end: Expr) -> Expr:
     if end is S.NegativeInfinity:
         body, end = substitute(body, {variable: -variable}), S.Infinity
     body = canonical(unfold(body, Named, frozenset({variable})), facts)

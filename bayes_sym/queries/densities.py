@@ -12,8 +12,8 @@ from sympy import Expr, S, Symbol
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.identity import is_zero
-from bayes_sym.algebra.logic import cases, conjunction, conjuncts, for_all, guarded
-from bayes_sym.algebra.nodes import FALSE, TRUE, Applied, Element, Equal, Less, Whole
+from bayes_sym.algebra.logic import between, cases, conjunction, conjuncts, for_all, guarded
+from bayes_sym.algebra.nodes import FALSE, TRUE, Applied, AtMost, Element, Equal, Less, Whole
 from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.terms import terms
@@ -68,7 +68,16 @@ def _negative_at(density: Expr, points: Sequence[Symbol], facts: Facts) -> Expr 
             ).results
             below = next((run for run in runs if run.value), None)
             if below or solver.is_certain:
-                return solver.line(None).within(below.low, below.high) if below else FALSE
+                return (
+                    between(
+                        below.low,
+                        points[0],
+                        below.high - solver.discrete,
+                        AtMost if solver.discrete else Less,
+                    )
+                    if below
+                    else FALSE
+                )
     return _witness(Less(density, S.Zero), facts)
 
 

@@ -138,7 +138,7 @@ def _maximised(request: Request, label: Expr, source: Derivation, function: Expr
         order = sorted(
             own,
             key=lambda s: (
-                bool(own[s] and domains.support(own[s]))
+                bool((variable := own[s]) and domains.support(variable))
                 or any(s in free(c) for c in request.graph.conditions)
             ),
         )

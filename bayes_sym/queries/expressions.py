@@ -40,7 +40,7 @@ _MODULES = {
 
 def derive(graph: Graph, query: Applied, names: Abbreviations) -> Derivation:
     """One query, with the observed values of the variables that it names."""
-    name, values = query.name, {}
+    name = query.name
     if name in ("p", "P"):
         request, values = asking(graph, query)
         lists = {subject: value for subject, value in values.items() if isinstance(value, Tuple)}
@@ -65,10 +65,9 @@ def derive(graph: Graph, query: Applied, names: Abbreviations) -> Derivation:
         request, values = conditioned(graph, query, conditions)
         answer: Callable[[Request], Derivation] = import_module(f"bayes_sym.queries.{_MODULES[name]}").answer
         derivation = answer(replace(request, names=names))
-    values = {s: value for s, value in request.given.items() if value is not s} | values
-    return _at_point(
-        observe(derivation, graph, observations(graph, free(query) if graph.observed else ()) | values), graph
-    )
+    given = {subject: value for subject, value in request.given.items() if value is not subject}
+    seen = observations(graph, free(query) if graph.observed else ()) | given | values
+    return _at_point(observe(derivation, graph, seen, query if values else None), graph)
 
 
 def _at_point(derivation: Derivation, graph: Graph) -> Derivation:

@@ -11,7 +11,8 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import Named, shape
 from bayes_sym.algebra.rational import shortest
-from bayes_sym.algebra.tidy import tidy
+from bayes_sym.algebra.terms import is_piecewise
+from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import free, unfold
 from bayes_sym.algebra.words import transpose
 from bayes_sym.families.family import Distribution
@@ -83,6 +84,8 @@ def _joined(
     if value.has(S.ComplexInfinity, S.NaN):
         raise ZeroDivisionError
     facts = known.with_(*needs, *presumes)
+    if value.is_commutative and is_piecewise(value):
+        value = formula(value, facts, facts)
     # Abbreviations can hide that most of a difference cancels.
     value = (
         shortest(tidy(own, facts) for own in (value, unfold(value, Named)))

@@ -35,7 +35,7 @@ MAX_DOUBLINGS = 64
 def answer(request: Request) -> Derivation:
     query = request.query
     split = len(query.given) - QUANTILES[query.name]
-    conditions, (level, *_) = query.given[:split], (*query.given[split:], S.Half)
+    conditions, level = query.given[:split], query.given[-1] if query.given[split:] else S.Half
     levels = [(1 - level) / 2, (1 + level) / 2] if query.name == "interval" else [level]
     function = _Cumulative(request, query.subjects[0], conditions)
     values = list(map(function.inverse, levels))

@@ -73,7 +73,7 @@ def conditioned(graph: Graph, query: Applied, conditions: Iterable[Expr] | None 
 def asking(graph: Graph, query: Applied) -> Asking:
     """For `p(subjects | conditions)`, and the queries that are written like it."""
     request, values = conditioned(graph, query)
-    targets, events = [], []
+    targets, events = list[Expr](), list[Expr]()
     for item in conjuncts(*query.subjects):
         pair = _assignment(item, graph)
         if pair and _is_point(*pair, graph) and pair[0] not in (*targets, *request.given):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -27,7 +29,17 @@ _LOOKALIKES = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.make
     "−–×·⋅÷∼〜∣、“”‘’′\ufeff\u200b", "--***/~~|,\"\"'''  "
 )
 _LAYOUT = re.compile(r"""#[^\r\n]*|"[^"\n]*"|(?<![\w'])'[^'\n]*'|[][(){}\r\n]""")
-_SIGNS = {"==": "=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">=", "≠": "!=", "≈": "approx", "∝": "propto", "∈": "in"}
+_SIGNS = {
+    "==": "=",
+    "≤": "<=",
+    "≦": "<=",
+    "≥": ">=",
+    "≧": ">=",
+    "≠": "!=",
+    "≈": "approx",
+    "∝": "propto",
+    "∈": "in",
+}
 _VERBS = ("derive", "check", "plot", "let", "assume", "loss", "notation")
 
 _statement: ContextVar[Span] = ContextVar("statement")
@@ -51,14 +63,18 @@ def parse_expression(source: Source) -> Tree:
 def _only_statement(source: Source) -> tuple[Span, str]:
     found = list(_statements(source))
     if len(found) != 1:
-        raise BayesSymError("expected one query", found[1][0] if found else None, "write one such as p(x | y)")
+        raise BayesSymError(
+            "expected one query", found[1][0] if found else None, "write one such as p(x | y)"
+        )
     return found[0]
 
 
 def _statements(source: Source) -> Iterator[tuple[Span, str]]:
     """Each statement's text, with comments blanked. A line break inside brackets does not end one."""
     if len(source.text) > MAX_LENGTH:
-        raise BayesSymError(f"{source.name} has more than {MAX_LENGTH:,} characters", hint="give data by --data")
+        raise BayesSymError(
+            f"{source.name} has more than {MAX_LENGTH:,} characters", hint="give data by --data"
+        )
     text = (source.text if source.text.isascii() else source.text.translate(_LOOKALIKES)) + "\n"
     text = _LAYOUT.sub(lambda mark: " " * len(mark[0]) if mark[0][0] == "#" else mark[0], text)
     start = 0
@@ -68,7 +84,9 @@ def _statements(source: Source) -> Iterator[tuple[Span, str]]:
         if mark[0] in "([{":
             opened.append(here)
             if len(opened) > MAX_NESTING:
-                raise BayesSymError(f"brackets nest more than {MAX_NESTING} deep", here, "name a part with let")
+                raise BayesSymError(
+                    f"brackets nest more than {MAX_NESTING} deep", here, "name a part with let"
+                )
         elif mark[0] in ")]}":
             if not opened:
                 raise BayesSymError("this bracket closes nothing", here, "remove it, or open one before it")
@@ -83,9 +101,16 @@ def _statements(source: Source) -> Iterator[tuple[Span, str]]:
 
 @cache
 def _parser() -> Lark:
+    """Its tables take a tenth of a command's time to build, so they are kept beside the bytecode."""
     grammar = Path(__file__).with_name("model.lark").read_text(encoding="utf-8")
+    folder = Path(__file__).with_name("__pycache__")
+    tables = (
+        str(folder / f"model.{sys.implementation.cache_tag}.lark") if os.access(folder, os.W_OK) else False
+    )
     starts = ["statement", "query", "test"]
-    return Lark(grammar, parser="lalr", start=starts, transformer=_Builder(), maybe_placeholders=False)
+    return Lark(
+        grammar, parser="lalr", start=starts, transformer=_Builder(), maybe_placeholders=False, cache=tables
+    )
 
 
 def _parse(span: Span, text: str, start: str) -> Any:
@@ -104,7 +129,12 @@ def _explain(error: UnexpectedInput, span: Span, text: str) -> BayesSymError:
     word = re.match(r"\w+|.?", text[position:])
     found = word[0] if word else ""
     before = text[:position].split()
-    if "_TILDE" in expected and "~" not in text and (hint := did_you_mean(before[0], _VERBS)) and len(before) == 1:
+    if (
+        "_TILDE" in expected
+        and "~" not in text
+        and (hint := did_you_mean(before[0], _VERBS))
+        and len(before) == 1
+    ):
         pass
     elif "_TILDE" in expected and "~" not in text and (ended or len(before) == 1):
         hint = "a statement is `x ~ Family(...)`, or starts with let, assume, loss, derive, check or plot"
@@ -113,7 +143,9 @@ def _explain(error: UnexpectedInput, span: Span, text: str) -> BayesSymError:
     else:
         hint = "a name, a number or a bracket should stand here" if "NUMBER" in expected else None
     message = "the statement ends too early" if ended else f"unexpected `{found}`"
-    return BayesSymError(message, Span(span.source, span.start + position, span.start + position + len(found)), hint)
+    return BayesSymError(
+        message, Span(span.source, span.start + position, span.start + position + len(found)), hint
+    )
 
 
 def _span(first: Token | Tree, last: Token | Tree | None = None) -> Span:

@@ -16,7 +16,9 @@ class Tree:
     def children(self) -> Iterator[Tree]:
         for item in fields(self)[1:]:
             value = getattr(self, item.name)
-            yield from (part for part in (value if type(value) is tuple else (value,)) if isinstance(part, Tree))
+            yield from (
+                part for part in (value if type(value) is tuple else (value,)) if isinstance(part, Tree)
+            )
 
     def walk(self) -> Iterator[Tree]:
         """This tree and all below it, in reading order."""
@@ -123,6 +125,10 @@ class Let(Tree):
     target: Tree
     value: Tree
     loops: tuple[Loop, ...] = ()
+
+    @property
+    def targets(self) -> tuple[Tree, ...]:
+        return (self.target,)
 
 
 @dataclass(frozen=True)

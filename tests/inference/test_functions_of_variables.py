@@ -42,7 +42,7 @@ def value(text, query, **more):
         (WAITS, "min(x, y)", "Exponential", 1, 5 * exp(-5)),
         (WAITS, "x + y", None, 1, 6 * (exp(-2) - exp(-3))),
         (WAITS, "x - y", None, -1, 6 / 5 * exp(-3)),
-        (WAITS, "floor(x)", "Geometric", 1, exp(-2) - exp(-4)),
+        (WAITS, "floor(x)", None, 1, exp(-2) - exp(-4)),
         (UNIFORMS, "x * y", None, 0.5, log(2)),
         (UNIFORMS, "x / y", None, 2, 1 / 8),
         (UNIFORMS, "x + y + z", None, 1, 1 / 2),

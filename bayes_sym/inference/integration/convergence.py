@@ -69,7 +69,7 @@ def _poles(piece: Piece) -> list[Expr | None]:
         if piece.variable in free(base) and not piece.over.facts.nonnegative(power):
             if piece.facts.sign(base) is not None:
                 continue
-            line = polynomial(base, piece.variable, piece.facts) or ()
+            line = polynomial(base, piece.variable, piece.facts) or []
             root = -line[0] / line[1] if len(line) == 2 else None
             inside = root is not None and all(
                 end.is_infinite or piece.over.facts.positive(side * (end - root))

@@ -33,7 +33,7 @@ def by_antiderivative(piece: Piece) -> Expr | None:
             exponent.append(power * log(base))
         elif power.is_Integer and 0 < power <= MAX_DEGREE:
             front.append(base**power)
-        elif len(polynomial(base, variable, facts) or ()) == 2 and variable not in free(power):
+        elif len(polynomial(base, variable, facts) or []) == 2 and variable not in free(power):
             lines[base] = power
         else:
             return None
@@ -66,7 +66,7 @@ def by_residues(piece: Piece) -> Expr | None:
     """A polynomial over different quadratics with no real root, along the whole line."""
     variable, facts, kernel = piece.variable, piece.over.facts, piece.kernel
     below = {
-        base: polynomial(base, variable, facts) or () for base, power in kernel.powers.items() if power == -1
+        base: polynomial(base, variable, facts) or [] for base, power in kernel.powers.items() if power == -1
     }
     front = kernel / Term(powers=dict.fromkeys(below, S.NegativeOne))
     above = polynomial(front.formula, variable, facts) if below and kernel.exponent == 0 else None
@@ -155,7 +155,7 @@ def _derivatives(expr: Expr, variable: Expr, count: int = MAX_DEGREE * 10) -> It
 
 def _taylor(expr: Expr, line: Expr, piece: Piece, count: int = MAX_DEGREE * 10) -> list[Expr]:
     """The coefficients of a formula in the powers of a line."""
-    shift, slope = polynomial(line, piece.variable, piece.facts) or ()
+    shift, slope = polynomial(line, piece.variable, piece.facts) or []
     root = {piece.variable: -shift / slope}
     parts = enumerate(_derivatives(expr, piece.variable, count))
     return [simplify(substitute(part, root) / (factorial(n) * slope**n)) for n, part in parts]
@@ -194,7 +194,7 @@ def _fractions(piece: Piece, front: Expr, lines: dict[Expr, Expr]) -> list[tuple
     """Partial fractions: at each pole, the first terms of the rest's Taylor series."""
     variable, whole = piece.variable, front * Term(powers=lines).formula
     roots = [
-        -shift / slope for shift, slope in (polynomial(line, variable, piece.facts) or () for line in lines)
+        -shift / slope for shift, slope in (polynomial(line, variable, piece.facts) or [] for line in lines)
     ]
     if any(power > 0 or power < -MAX_DEGREE for power in lines.values()):
         return None

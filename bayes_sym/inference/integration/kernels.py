@@ -98,7 +98,9 @@ def by_cdf(piece: Piece) -> Expr | None:
             piece.over.methods.append(f"the {distribution.family.name} distribution function")
             low = None if _same(first, piece.low, piece) else piece.low - int(piece.over.discrete)
             high = None if _same(last, piece.high, piece) else piece.high
-            return match.plain.total * settle(_mass(distribution, low, high), facts.with_(*valid), None, [])
+            return match.plain.total * settle(
+                S(_mass(distribution, low, high)), facts.with_(*valid), None, []
+            )
     return None
 
 
@@ -110,10 +112,12 @@ def _is_needed(valid: Sequence[Expr], piece: Piece) -> bool:
 
 
 def _mass(distribution: Distribution, low: Expr | None, high: Expr | None) -> Expr:
-    family = distribution.family
-    if high is None:
-        return S.One if low is None else distribution.fill(family.tail or 1 - family.cdf, low)
-    return distribution.fill(family.cdf, high) - (0 if low is None else distribution.fill(family.cdf, low))
+    cdf, tail = distribution.family.cdf, distribution.family.tail
+    if high is None and low is not None and tail is not None:
+        return distribution.fill(tail, low)
+    return (1 if high is None else distribution.fill(cdf, high)) - (
+        0 if low is None else distribution.fill(cdf, low)
+    )
 
 
 def expectation(distribution: Distribution, weight: Expr, over: Over) -> Expr | None:

@@ -151,7 +151,7 @@ class Piece:
             if (
                 base.is_Add
                 and not facts.side(base)
-                and len(polynomial(base, self.variable, facts) or ()) == 2
+                and len(polynomial(base, self.variable, facts) or []) == 2
             ):
                 sides = {
                     outside.side(substitute(base, {self.variable: end})) for end in (self.low, self.high)

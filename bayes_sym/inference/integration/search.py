@@ -18,7 +18,7 @@ from bayes_sym.numeric.evaluate import ball
 from bayes_sym.numeric.export import from_sympy, to_sympy
 from bayes_sym.numeric.samples import samples
 
-SECONDS = 2.0
+SECONDS = 1.5
 TRIALS = 4
 
 

@@ -56,7 +56,7 @@ def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
     if piece.over.discrete:
         yield from affine(piece.low, S.One) if not piece.low.is_infinite else ()
         return
-    bases = {base: polynomial(base, variable, facts) or () for base in piece.kernel.powers}
+    bases = {base: polynomial(base, variable, facts) or [] for base in piece.kernel.powers}
     roots = [
         simplify(-line[0] / line[1]) for base, line in bases.items() if len(line) == 2 and facts.sign(base)
     ]
@@ -68,7 +68,7 @@ def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
         yield from affine(piece.low, piece.high - piece.low)
     for root in roots:
         yield from affine(root, S(facts.sign(variable - root) or 0))
-    for curve in (*bases.values(), polynomial(piece.kernel.exponent, variable, facts) or ()):
+    for curve in (*bases.values(), polynomial(piece.kernel.exponent, variable, facts) or []):
         yield from affine(simplify(-curve[1] / (2 * curve[2])), S.One) if len(curve) == 3 else ()
 
     parts = sorted({part for part in walk(piece.kernel.formula) if variable in free(part)}, key=order)

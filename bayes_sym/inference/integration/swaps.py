@@ -50,7 +50,7 @@ def doubled(piece: Piece) -> Iterator[tuple[Expr, Expr]]:
             continue
         (body, low, high), rest = found, (piece.kernel / Term(powers={base: power})).formula
         yield Cases(piece.range, rest * Cases(between(low, t, high, Less), body)), t
-        line = polynomial(base.args[-1], variable, piece.facts) or ()
+        line = polynomial(base.args[-1], variable, piece.facts) or []
         if len(line) == 2 and (side := piece.facts.sign(unit := variable + line[0] / line[1])):
             low, high = (side * line[1] if end == base.args[-1] else end for end in (low, high))
             scaled = side * unit * substitute(body, {t: side * unit * t})

@@ -7,6 +7,7 @@ what is asked, `posterior` puts the answer together, `leftovers` tries its integ
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from bayes_sym.inference.integration import is_open
@@ -40,14 +41,12 @@ def _plated_or_unrolled(request: Request) -> Derivation:
         return general
     flat = unrolled(request) if has_plates else None
     if flat is not None and (general is None or len(flat.request.graph.variables) <= MAX_RETRIED):
-        try:
+        with suppress(Entangled):
             written_out = flat.restore(_with_lists(replace(flat.request, names=before)))
-        except Entangled:
-            written_out = general
-        if written_out is not None and (general is None or not is_open(written_out.formula)):
-            request.names.clear()
-            request.names.update(before)
-            return written_out
+            if general is None or not is_open(written_out.formula):
+                request.names.clear()
+                request.names.update(before)
+                return written_out
     if general is None:
         raise BayesSymError(
             "no closed form was found: the members of a plate are tied together here",

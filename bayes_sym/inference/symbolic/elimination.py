@@ -305,7 +305,7 @@ def _matched(density: Expr, over: Over) -> tuple[Term, Match] | None:
         return None
     found = list(pieces(density, over, keeping=(Abs,)))
     match = recognised(found[0][1]) if len(found) == 1 else None
-    return match and (found[0][0], match)
+    return None if match is None else (found[0][0], match)
 
 
 def as_family(

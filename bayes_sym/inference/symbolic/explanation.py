@@ -183,7 +183,7 @@ class _Teller:
         """The symbol to integrate over. That for a member of a plate is named like it."""
         member = restored(focus.variable.member, self.work.network.aliases)
         if not isinstance(member, Element):
-            return member
+            return member if member.is_Symbol else focus.point
         name = f"{member.base.name}[{', '.join(getattr(i, 'name', str(i)) for i in member.indices)}]"
         if member.is_commutative:
             return Dummy(name)

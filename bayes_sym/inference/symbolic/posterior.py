@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Expr, Mul, S
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Array, Cases, Delta, Element, Indicator, Integral, Product, shape
+from bayes_sym.algebra.nodes import Array, Cases, Delta, Element, Indicator, Integral, Product, columns, rows
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
 from bayes_sym.algebra.tidy import formula, tidy
@@ -49,7 +49,7 @@ def posterior(request: Request) -> Derivation:
             "there is no density here: the evidence confines the vector to a subspace",
             hint="ask for its moments",
         )
-    probe = None if weight.is_commutative else Array("probe", *shape(weight))
+    probe = None if weight.is_commutative else Array("probe", rows(weight), columns(weight))
     network.wanted = targets
     network.factors += _weights(weight if probe is None else inner(probe, weight), network)
     try:
