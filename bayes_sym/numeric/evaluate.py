@@ -11,7 +11,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz
 from sympy import Add, Expr, Symbol
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.rational import simplify
+from bayes_sym.algebra.rational import expand
 from bayes_sym.algebra.traversal import contains, free, rewrite, size, walk
 from bayes_sym.numeric.arithmetic import MATRICES, DivisionByZero, Undefined, is_infinite
 from bayes_sym.numeric.balls import BALLS, approximate, bits_for, precision, to_ball
@@ -86,7 +86,7 @@ def _hidden_rational(value: Expr) -> Expr | None:
     if any(part.is_Pow and part.exp.is_Rational and abs(part.exp) > 8 for part in walk(value)):
         return None
     try:
-        simple = simplify(rewrite(value, canonical))
+        simple = expand(rewrite(value, canonical))
     except ZeroDivisionError:
         raise DivisionByZero from None
     return simple if simple.is_Rational else None

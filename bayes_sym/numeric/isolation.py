@@ -50,7 +50,7 @@ def isolate(forms: Sequence[Expr], shown: Expr, variable: Symbol, low: Expr, hig
         chart = Chart(evaluator(low), evaluator(high))
         curves = [
             _Curve(_safe(evaluator, form, variable), _safe(evaluator, derivative(form, variable), variable))
-            for form in forms
+            for form in (*forms, shown)
         ]
         start, end = (
             side * (bits * arb(2).log() + 1).mid() for side, bits in zip((-1, 1), reaches, strict=True)
@@ -121,7 +121,7 @@ def _brackets(curves: list[_Curve], chart: Chart, start: arb, end: arb) -> tuple
         return u, point, sign
 
     first = left = sample(start)
-    stack, found = [sample(end)], []
+    stack, found = [sample(end)], list[tuple[arb, arb]]()
     for _ in range(MAX_CELLS):
         if not stack:
             return first[2], found
@@ -137,13 +137,15 @@ def _brackets(curves: list[_Curve], chart: Chart, start: arb, end: arb) -> tuple
 
 def _is_settled(curves: list[_Curve], cell: arb) -> bool:
     """Whether the sign changes at most once. The form that is smallest in the middle is the best conditioned."""
-    middle, curve = min(
-        ((curve.value(cell.mid()), curve) for curve in curves), key=lambda own: abs(own[0].mid())
-    )
-    if sign_of(curve.value(cell)):
-        return True
-    slope = curve.slope(cell)
-    return bool(sign_of(slope) or sign_of(middle + slope * (cell - cell.mid())))
+    *forms, shown = ((curve.value(cell.mid()), curve) for curve in curves)
+    # Far from 0, a square that was multiplied out loses the digits that the formula as shown keeps.
+    for middle, curve in min(forms, key=lambda own: abs(own[0].mid())), shown:
+        if sign_of(curve.value(cell)):
+            return True
+        slope = curve.slope(cell)
+        if sign_of(slope) or sign_of(middle + slope * (cell - cell.mid())):
+            return True
+    return False
 
 
 def _named(

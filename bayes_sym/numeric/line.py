@@ -62,7 +62,9 @@ def _is_piecewise(expr: Expr, variable: Symbol) -> bool:
 class Line:
     """`signs` says where a smooth formula is positive (1), zero throughout (0), or neither (-1)."""
 
-    def __init__(self, variable: Symbol, discrete: bool, case: Case, signs: Callable[..., list[Run]]) -> None:
+    def __init__(
+        self, variable: Symbol, discrete: bool, case: Case, signs: Callable[..., Iterable[Run]]
+    ) -> None:
         self.variable, self.discrete, self.case, self._signs = variable, discrete, case, signs
         self._done: dict[tuple[Expr, ...], list[Run]] = {}
 
@@ -72,7 +74,7 @@ class Line:
         return between(low, self.variable, high, Less)
 
     def clipped(self, runs: Iterable[Run], low: Expr, high: Expr) -> list[Run]:
-        compare, kept = self.case.compare, []
+        compare, kept = self.case.compare, list[Run]()
         for run in runs:
             if kept or compare(run.high, low) > 0:
                 is_last = compare(run.high, high) >= 0

@@ -141,7 +141,9 @@ class Solver:
         if not self.discrete:
             first, roots = self._pattern(forms, shown, low, high)
             ends = [low, *roots, high]
-            return [Run(*ends[place : place + 2], first * (-1) ** place) for place in range(len(roots) + 1)]
+            return [
+                Run(ends[place], ends[place + 1], first * (-1) ** place) for place in range(len(roots) + 1)
+            ]
         if high - low <= MAX_TRIED:
             marks = {low + step for step in range(high - low)}
         else:

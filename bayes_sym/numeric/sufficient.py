@@ -125,21 +125,16 @@ class Scan(NamedTuple):
 
     def _total(self, monomial: list[Any]) -> Expr:
         """Each factor is a column's position, or an `Indicator` that a column has a value."""
-        positions, group = [], []
-        for factor in monomial:
-            sides = (
-                factor.args[0].args
-                if isinstance(factor, Indicator) and isinstance(factor.args[0], Equal)
-                else ()
-            )
-            cell, value = sorted(sides, key=self.cells.__contains__)[::-1] or (None, None)
-            if type(self.cells.get(cell)) is int and (value.is_Rational or isinstance(value, Label)):
-                group.append((self.cells[cell], from_expr(value)))
-            elif type(factor) is int and factor in self.sheet.numeric:
-                positions.append(factor)
-            else:
-                raise _NoPolynomial
-        return to_expr(self.sheet.total(tuple(sorted(positions)), tuple(group)))
+        tests = [factor for factor in monomial if factor not in self.sheet.numeric]
+        positions = sorted(factor for factor in monomial if factor in self.sheet.numeric)
+        return to_expr(self.sheet.total(tuple(positions), tuple(map(self._group, tests))))
+
+    def _group(self, factor: Any) -> tuple[int, Any]:
+        if isinstance(factor, Indicator) and isinstance(test := factor.args[0], Equal):
+            for cell, value in test.args, test.args[::-1]:
+                if type(self.cells.get(cell)) is int and (value.is_Rational or isinstance(value, Label)):
+                    return self.cells[cell], from_expr(value)
+        raise _NoPolynomial
 
     def stand_ins(self) -> dict[int, int] | None:
         """A few indices that settle the whole, each with the number of rows that it stands for."""

@@ -75,9 +75,9 @@ class Numbers:
             raise BayesSymError(f"is {text!r}, where the mark may set off decimals or thousands", hint=hint)
         if (number := readings[self._mark or "."]) is None:
             mixed = any(reading is not None for reading in readings.values())
-            hint = f"the file's other numbers have {self._mark!r} as their decimal mark" if mixed else None
+            other = f"the file's other numbers have {self._mark!r} as their decimal mark" if mixed else None
             raise BayesSymError(
-                f"is {text[:40]!r}, which is not a number", hint=hint or "write one such as 3, 0.25 or 1/4"
+                f"is {text[:40]!r}, which is not a number", hint=other or "write one such as 3, 0.25 or 1/4"
             )
         return number
 

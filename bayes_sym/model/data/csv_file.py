@@ -118,7 +118,7 @@ class _Layout:
             if separator == " " and names < len(list(filter(None, cells))):
                 return False, 0, False
             below = next((line for line in lines[number + 1 :] if line.strip(SEPARATORS + "\r\n")), "")
-            under = next(_split([below], separator), [])
+            under: Row = next(_split([below], separator), [])
             is_title = any(heading_of(cell, graph) and cell in cells for cell in under)
             return names > 0, names, not is_title
 
@@ -160,7 +160,7 @@ class _Pass:
         """Rows are checked a chunk at a time. Only after a fault are they gone through for its line."""
         try:
             with self._layout.body() as reader:
-                source, last = (row for _, row in self.numbered()) if self._others else reader, []
+                source, last = (row for _, row in self.numbered()) if self._others else reader, Row()
                 while rows := list(islice(source, CHUNK_ROWS)):
                     chunk = None
                     if set(map(len, rows)) == {len(self._layout.header)}:

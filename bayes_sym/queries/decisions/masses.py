@@ -48,7 +48,7 @@ def _by_cdf(distribution: Distribution, line: Line, low: Expr, high: Expr, name:
             yield (
                 S.One
                 if first == whole.low
-                else distribution.fill(family.tail or 1 - family.cdf, name(first) - step)
+                else distribution.fill(family.tail or S.One - family.cdf, name(first) - step)
             )
 
 

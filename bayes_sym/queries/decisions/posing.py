@@ -166,6 +166,9 @@ def _values(subject: Expr, graph: Graph, prior: Derivation) -> Sequence[Expr]:
     values = variable.values
     if variable.definition is not None:
         values = _attained(variable.definition, graph, prior)
+    if not values and variable.discrete:
+        hint = "give the parameters that settle them, as in `with pi = [1/2, 1/2]`; or ask for the mode"
+        raise BayesSymError(f"a decision is between listed values, and {subject} has no list", hint=hint)
     if not values or len(values) > MAX_CLASSES:
         hint = f"to estimate it, ask for E[{subject} | ...], its median or its mode"
         raise BayesSymError(

@@ -27,6 +27,8 @@ from bayes_sym.queries.decisions.sufficient import reduced
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_CELLS = 20_000
+MAX_NESTED = 2
+"""Features that are integrated over, round the one that is solved for."""
 MAX_UNORDERED = 12
 """With parameters, a sum over this many values of a count is shorter than the cases of its threshold."""
 
@@ -73,6 +75,9 @@ class Rates:
             )
         except Unsolved:
             found, left = _pointwise(problem, amounts, is_risk), features
+        if len(left) > (1 if left == features else MAX_NESTED) and not problem.is_unspecified:
+            message = "this is an integral over several features, which has no formula and takes too long"
+            raise BayesSymError(message, hint="give some of the features values, or leave them out")
         for symbol, kind, _ in reversed(left):
             if kind == "real" and left != features and not contains(found, (erfc, Binder, Distribution)):
                 found = tidy(integrate(found, Over(symbol, False, problem.known, proper=True)), problem.known)
