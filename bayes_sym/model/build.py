@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 from sympy import Expr, S, Symbol
@@ -192,13 +193,10 @@ class _Builder:
         symbol, density = draft.symbol, draft.density
         parents = [self.variables[parent] for parent in draft.parents if parent in self.variables]
         if density is None:
-            if any(
-                symbol in free(c.guard or TRUE) or symbol in free(c.density)
-                for f in self.cases.values()
-                for c in f
-            ):
-                if (reached := domains.attained(draft.definition, self.values)) is not None:
-                    self.values[symbol] = reached
+            cases = (case for found in self.cases.values() for case in found)
+            is_used = any(symbol in free(case.guard or TRUE) | free(case.density) for case in cases)
+            if is_used and (reached := domains.attained(draft.definition, self.values)) is not None:
+                self.values[symbol] = reached
             return replace(draft, discrete=self._is_counted(draft))
         found = self.cases[symbol]
         values = domains.finite_values(density, draft.member, self.values)
@@ -320,7 +318,7 @@ def _parents_first(drafts: Mapping[Symbol, Variable]) -> list[Symbol]:
                 raise BayesSymError(
                     f"the variables form a cycle: {path}", drafts[cycle[0]].span, hint
                 ) from None
-            parent, child = min(zip(cycle, cycle[1:], strict=False), key=lambda edge: place[edge[1]])
+            parent, child = min(pairwise(cycle), key=lambda edge: place[edge[1]])
             edges[child].discard(parent)
     done: dict[Symbol, None] = {}
     stack = sorted(drafts, key=place.__getitem__, reverse=True)

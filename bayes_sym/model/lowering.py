@@ -155,9 +155,9 @@ class Lowering:
             join = {"and": conjunction, "or": disjunction, "not": negation}[operator]
             return join(*map(self.condition, operands))
         first = self.operand(operands[0])
-        if operator == "^" and operands[1] == tree.Name(operands[1].span, "T"):
-            if not first.is_commutative or "T" not in self.names:
-                return functions.transpose(first)
+        is_flip = operator == "^" and operands[1] == tree.Name(operands[1].span, "T")
+        if is_flip and not (first.is_commutative and "T" in self.names):
+            return functions.transpose(first)
         parts = [first, *map(self.operand, operands[1:])]
         match operator:
             case "neg":

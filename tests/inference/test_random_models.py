@@ -1,6 +1,7 @@
 """Priors and likelihoods composed at random, against quadrature of the joint density."""
 
 from fractions import Fraction
+from itertools import pairwise
 from math import exp, inf, prod, sqrt
 
 import pytest
@@ -101,7 +102,7 @@ def problems(draw):
             integrate.quad(lambda w: prior.pdf(w) * likelihood(w, points), start, end, epsabs=0, epsrel=1e-8)[
                 0
             ]
-            for start, end in zip(cuts, cuts[1:], strict=False)
+            for start, end in pairwise(cuts)
         )
 
     return (
