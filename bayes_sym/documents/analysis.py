@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import sympy
@@ -28,7 +29,7 @@ from bayes_sym.syntax.latex.trees import (
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Relation, Tree
 from bayes_sym.verify.claim import written
-from bayes_sym.verify.worlds import Approach, Slope, Tally, Total
+from bayes_sym.verify.nodes import Approach, Slope, Tally, Total
 
 REAL = Doubt("integrals are worked out", 2)
 RANGE = Doubt("the range of an integral", 3)
@@ -43,7 +44,7 @@ def _normal_cdf(x: Expr) -> Expr:
     return multiply(S.Half, function(sympy.erfc, multiply(-1 / sympy.sqrt(2), x)))
 
 
-_NAMED = {
+_NAMED: dict[tuple[str, int], Callable[..., Expr]] = {
     ("Gamma", 1): nodes.Gamma,
     ("B", 2): nodes.BetaFunction,
     ("Beta", 2): nodes.BetaFunction,
@@ -66,9 +67,9 @@ class Analysis(Lowering):
         if letter(head) in ("1", "I") and isinstance(tree.arguments[0], Relation):
             return nodes.Indicator(nodes.And(*map(self.condition, tree.arguments)))
         arguments = list(map(self._argument, written_arguments))
-        if isinstance(head, Name) and (named := _NAMED.get((head.text, len(arguments)))):
-            if all(isinstance(own, Expr) and own.is_commutative for own in arguments):
-                return named(*arguments)
+        named = _NAMED.get((head.text, len(arguments))) if isinstance(head, Name) else None
+        if named and all(isinstance(own, Expr) and own.is_commutative for own in arguments):
+            return named(*arguments)
         if (
             root(head) == "diag"
             and len(arguments) == 1

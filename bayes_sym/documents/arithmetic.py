@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
+from typing import Any
 
 from sympy import Add, Expr, Mul, Pow, S, Tuple, exp, log
 
@@ -13,7 +15,7 @@ from bayes_sym.algebra.traversal import CACHE_SIZE, free
 from bayes_sym.numeric.balls import BALLS, precision, to_ball
 from bayes_sym.numeric.evaluator import Evaluator
 from bayes_sym.syntax.source import BayesSymError
-from bayes_sym.verify.worlds import Blocks, Surd
+from bayes_sym.verify.nodes import Blocks, Surd
 
 MAX_BITS = 100_000
 """Of a power, were it multiplied out."""
@@ -50,7 +52,7 @@ def multiply(*factors: Expr) -> Expr:
         if opening and columns(factor) == 1:
             numbers.append(Trace(Mul(*word[opening[-1] :], evaluate=False)))
             del word[opening[-1] :]
-    if any((columns(a) == 1) != (rows(b) == 1) for a, b in zip(word, word[1:], strict=False)):
+    if any((columns(a) == 1) != (rows(b) == 1) for a, b in pairwise(word)):
         raise Misfit("the factors of a product do not fit")
     return Mul(*numbers, *word, evaluate=False)
 
@@ -113,7 +115,7 @@ def _magnitude(number: Expr) -> float:
         return float(abs(to_ball(Evaluator(BALLS, {})(number))).upper())
 
 
-def function(kind: type, *arguments: Expr) -> Expr:
+def function(kind: Any, *arguments: Expr) -> Expr:
     arguments = tuple(map(scalar, arguments))
     if kind is exp and not free(arguments[0]) and _magnitude(arguments[0]) > MAX_BITS:
         raise BayesSymError("this power is too large")

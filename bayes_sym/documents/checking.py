@@ -66,7 +66,7 @@ def _claims(source: Source, graph: Graph | None, load: Loader) -> Iterator[Claim
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Judging makes many objects that live as long as the section, and Python would scan them again and again."""
+    """Judging makes many long-lived objects, which Python would scan again and again."""
     thresholds = gc.get_threshold()
     gc.set_threshold(max(thresholds[0], 200_000) if thresholds[0] else 0)
     try:

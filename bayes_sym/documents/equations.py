@@ -12,8 +12,8 @@ from bayes_sym.algebra.rational import TooLarge, order
 from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.traversal import free, size, substitute, walk
 from bayes_sym.documents.readings import Reading
+from bayes_sym.verify.nodes import Joint, Solution
 from bayes_sym.verify.proof import evaluated
-from bayes_sym.verify.worlds import Joint, Solution
 
 MAX_SOLVED = 200
 """The size of an equation that is solved."""

@@ -14,6 +14,7 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.traversal import free, size
 from bayes_sym.documents.arithmetic import Misfit
+from bayes_sym.documents.confirmation import QUICK, Context
 from bayes_sym.documents.equations import solutions
 from bayes_sym.documents.memory import Memory, Rule, is_atom, is_numeric
 from bayes_sym.documents.models import Modelled
@@ -22,15 +23,15 @@ from bayes_sym.documents.questions import Question, question_at
 from bayes_sym.documents.readings import Search
 from bayes_sym.documents.shapes import Shapes
 from bayes_sym.documents.statements import Statement
-from bayes_sym.documents.steps import QUICK, Context, Step
+from bayes_sym.documents.steps import Step
 from bayes_sym.documents.theorems import proofs
 from bayes_sym.model.graph import Graph
 from bayes_sym.syntax.latex.trees import is_call, is_operation, mentions
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Index, Name, Tree
 from bayes_sym.verify.claim import Claim, Finding
+from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.trial import Bench
-from bayes_sym.verify.worlds import OutOfTime
 
 SECONDS = 2.0
 """Of CPU time for one link."""
@@ -139,7 +140,7 @@ class Judge:
         return finding
 
     def _reshaped(self, step: Step) -> Finding | None:
-        """A letter may be a matrix here and a vector elsewhere, so the shapes are told anew from this chain."""
+        """A letter may be a matrix here and a vector elsewhere, so shapes are told anew from this chain."""
         question = step.search.question
         shapes = Shapes([*_needed(self.rules, [question.statement]), question.statement], self.notation)
         local = Search(question, Modelled(shapes, self.memory, self.graph), self.stated, self.bench)

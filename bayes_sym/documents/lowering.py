@@ -22,20 +22,20 @@ from bayes_sym.syntax.latex.trees import Apply, Big, root
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Number, Operation, Relation, Tree
 from bayes_sym.verify.claim import written
-from bayes_sym.verify.worlds import Ones, Rounded
+from bayes_sym.verify.nodes import Ones, Rounded
 
 MAX_RULES_DEEP = 12
 """Of names that are defined by other names."""
 
 
 class Doubt(NamedTuple):
-    """Something that has `count` readings. The first is the usual one."""
+    """Something that has several readings. The first is the usual one."""
 
     name: str
-    count: int
+    readings: int
 
 
-Choices = Mapping[Hashable, Any]
+Choices = Mapping[Any, Any]
 """An option for each topic that is replaced, and a number for each doubt that is not read as usual."""
 
 SCALARS = Doubt("all arrays have one entry", 2)
@@ -56,7 +56,7 @@ _FUNCTIONS = {
 class Meant(NamedTuple):
     expr: Expr
     met: dict[Hashable, Any]
-    """The topics and doubts that it depends on, with the choice made; and the errors that stand in its way."""
+    """The topics and doubts that it depends on, with the choice made; and the errors in its way."""
 
 
 class Lowering:
@@ -182,11 +182,12 @@ class Lowering:
     def _operation(self, tree: Operation) -> Expr:
         if tree.operator in ("and", "or", "not"):
             raise BayesSymError("it is about sets")
-        if tree.operator == "^" and root(tree.operands[0]) == "e" and isinstance(tree.operands[0], Name):
-            if not isinstance(tree.operands[1], Number) and tree.operands[0] not in self.bound:
-                return function(sympy.exp, self.value(tree.operands[1]))
-        operations = {"+": add, "*": multiply, "neg": negative, "inv": reciprocal, "^": power}
-        return operations[tree.operator](*map(self.value, tree.operands))  # type: ignore[operator]
+        first, last = tree.operands[0], tree.operands[-1]
+        is_e = first == Name(first.span, "e") and first not in self.bound
+        if tree.operator == "^" and is_e and not isinstance(last, Number):
+            return function(sympy.exp, self.value(last))
+        operations: dict[str, Any] = {"+": add, "*": multiply, "neg": negative, "inv": reciprocal, "^": power}
+        return operations[tree.operator](*map(self.value, tree.operands))
 
     def call(self, tree: Call) -> Expr:
         name = tree.function
@@ -242,9 +243,9 @@ class Lowering:
 
     def name(self, tree: Name | Index) -> Expr:
         text = root(tree)
-        if isinstance(tree, Name) and text in ("pi", "e") and text not in self.notation.variable_constants:
-            if tree not in self.notation.summed and self.shapes.of(tree) == SCALAR:
-                return pi if text == "pi" else S.Exp1
+        may_be_constant = isinstance(tree, Name) and text in {"pi", "e"} - self.notation.variable_constants
+        if may_be_constant and tree not in self.notation.summed and self.shapes.of(tree) == SCALAR:
+            return pi if text == "pi" else S.Exp1
         if text == "\\infty":
             return S.Infinity
         if is_constant(tree):
@@ -297,9 +298,14 @@ class Lowering:
     def length(self, group: Hashable) -> Expr:
         if isinstance(group, Number) and group.value.denominator == 1 and 0 < group.value <= LONGEST_FAMILY:
             return S(int(group.value))
-        if isinstance(group, Name | Index) and self.shapes.of(group) == SCALAR and letter(group).isalpha():
-            if not self.notation.split(group)[1] and (own := self.name(group)).is_Symbol:
-                return own
+        if (
+            isinstance(group, Name | Index)
+            and self.shapes.of(group) == SCALAR
+            and letter(group).isalpha()
+            and not self.notation.split(group)[1]
+            and (own := self.name(group)).is_Symbol
+        ):
+            return own
         symbol = Symbol(f"#{spelled(group) if isinstance(group, Tree) else group}")
         self.hidden.add(symbol)
         return symbol

@@ -42,7 +42,7 @@ from bayes_sym.families.family import FAMILIES, Family
 from bayes_sym.syntax.latex.trees import Apply, is_operation, root
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Index, Name, Relation, Tree
-from bayes_sym.verify import worlds
+from bayes_sym.verify import nodes as open_nodes
 from bayes_sym.verify.claim import written
 
 MAX_RANDOM = 4
@@ -83,7 +83,7 @@ class Meaning(Analysis):
     def _ratio(self, measure: str, subjects: list[Events], given: list[Events]) -> Expr:
         def joint(events: list[Events]) -> Expr:
             masses = (
-                (weight, worlds.Joint.of(measure, sorted(outcomes, key=order)) if outcomes else S.One)
+                (weight, open_nodes.Joint.of(measure, sorted(outcomes, key=order)) if outcomes else S.One)
                 for outcomes, weight in _all(events).items()
             )
             return add(*(mass if weight == 1 else multiply(S(weight), mass) for weight, mass in masses))
@@ -107,15 +107,17 @@ class Meaning(Analysis):
         if len(places) == 1 and (value is None or letter(tree) == "m"):
             # The classes `C_k` are the values of one variable.
             count = self.range(self.notation.index_of(tree))[1]
-            return _only(worlds.Outcome(Label(name), places[0], count))
+            return _only(open_nodes.Outcome(Label(name), places[0], count))
         variable = Tuple(Label(name), *places) if places else Label(name)
         if value is None:
-            return _only(worlds.Outcome(variable, S.Zero, S.One))
+            return _only(open_nodes.Outcome(variable, S.Zero, S.One))
         # In `p(y)`, the `y` is any value, whatever formula the text gives for the variable.
         is_any = (
             isinstance(value, Name | Index) and random_variable(value) == tree and value not in self.bound
         )
-        return _only(worlds.Outcome(variable, self.meaning(value) if is_any else self.value(value), S.Zero))
+        return _only(
+            open_nodes.Outcome(variable, self.meaning(value) if is_any else self.value(value), S.Zero)
+        )
 
     def _moment(self, tree: Apply) -> Expr:
         kind = moment(tree)
@@ -135,10 +137,12 @@ class Meaning(Analysis):
         if isinstance(law, Apply) and (self.notation.probability(law) or family_of(law)):
             return self._weighted(body, law, list(map(subject_of, law.arguments)))
         if isinstance(law, Apply) and family_of(law, bare=True):
-            (variable,) = self._random(body, tree, most=1) or [None]
-            if variable is None:
-                return body
-            return self._weighted(body, replace(law, arguments=(variable,), given=law.arguments), [variable])
+            point = tuple(self._random(body, tree, most=1))
+            return (
+                self._weighted(body, replace(law, arguments=point, given=law.arguments), point)
+                if point
+                else body
+            )
         variables = self._random(body, tree, MAX_RANDOM)
         head = Name(tree.span, "q" if law and letter(law) in "qQ" else "p")
         if law and root(law) and letter(law) not in "pqPQ":

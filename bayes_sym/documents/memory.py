@@ -165,7 +165,11 @@ class Memory:
             return probability.measure, len(probability.subjects), len(probability.given)
         if isinstance(tree, Apply):
             return moment(tree) or root(tree.head), len(tree.arguments)
-        return root(tree) or (type(tree), getattr(tree, "operator", None), len(getattr(tree, "operands", ())))
+        return root(tree) or (
+            type(tree).__name__,
+            getattr(tree, "operator", None),
+            len(getattr(tree, "operands", ())),
+        )
 
     def topic(self, tree: Tree) -> Topic | None:
         if not is_atom(tree) and not any(
@@ -324,7 +328,7 @@ class Memory:
         ]
 
     def _spreads(self, names: Sequence[Tree]) -> Iterator[Tree]:
-        """The sample covariance of two families, or the standard deviation of one, over `n - 1` and over `n`."""
+        """The sample covariance of two families or standard deviation of one, over `n - 1` and `n`."""
         samples = [sample for name in (names[0], names[-1]) for sample in self._samples(name)]
         if len(samples) == 2:
             count = samples[0][1]

@@ -1,4 +1,4 @@
-"""With a model, a document's probabilities and moments are the model's, and so are the names that it knows."""
+"""With a model, a document's probabilities, moments and names are the model's."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from bayes_sym.documents.memory import Memory
 from bayes_sym.documents.notation import letter, moment, spelled
 from bayes_sym.documents.shapes import Shapes
 from bayes_sym.model.graph import Graph
-from bayes_sym.syntax.latex.trees import Apply, is_operation, mapped, root
+from bayes_sym.syntax.latex.trees import Apply, is_operation, mapped, number, root
 from bayes_sym.syntax.source import BayesSymError
-from bayes_sym.syntax.tree import Call, Index, Name, Number, Relation, Tree
+from bayes_sym.syntax.tree import Call, Index, Name, Relation, Tree
 from bayes_sym.verify.claim import written
 from bayes_sym.verify.domains import domain_of, support, written_out
 from bayes_sym.verify.points import Domain
@@ -120,9 +120,13 @@ class Modelled(Meaning):
             # Data are often a capital, or a script D.
             folded = Name(tree.span, letter(tree).lower())
             return folded if folded.text in self.graph.names else tree
-        if is_operation(tree, "^") and isinstance(tree.operands[1], Number) and root(tree.operands[0]):
-            if (square := spelled(tree.operands[0]) + "2") in self.graph.names:
-                return Name(tree.span, square)
+        square = (
+            spelled(tree.operands[0]) + "2"
+            if is_operation(tree, "^") and tree.operands[1] == number(2, tree)
+            else ""
+        )
+        if square in self.graph.names:
+            return Name(tree.span, square)
         return mapped(tree, self._translated)
 
     def name(self, tree: Name | Index) -> Expr:
@@ -130,7 +134,7 @@ class Modelled(Meaning):
             return super().name(tree)
         names, axes = self.graph.names, self.graph.axes
         if (
-            (spelling := self._spelling(tree)) in names
+            (spelling := self._spelling(tree) or "") in names
             and (own := names[spelling])
             and not (own in axes and own.is_commutative)
         ):

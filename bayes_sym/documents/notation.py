@@ -131,9 +131,9 @@ class Notation:
         self.uses = Counter(token.text for formula in formulas for token in formula.tokens)
         self.independent = "independent" in self.speaks_of
         for statement in statements:
-            first, *others = statement.trees or [None]
-            if statement.until and isinstance(first, Name) and others:
-                self.ranges.setdefault(first, (others[-1], statement.until))
+            trees = statement.trees
+            if statement.until and trees[1:] and isinstance(trees[0], Name):
+                self.ranges.setdefault(trees[0], (trees[-1], statement.until))
             for sign, side in zip(statement.signs, statement.sides, strict=False):
                 if sign.text == "\\sim" and side.tree and root(subject := subject_of(side.tree)):
                     self.random.add(spelled(random_variable(subject)))
@@ -174,9 +174,8 @@ class Notation:
             case Apply() if moment(tree):
                 marked = tree.head.indices if isinstance(tree.head, Index) else ()
                 lone = (own for own in (*tree.arguments, *tree.given, *map(subject_of, marked)) if root(own))
-                for own in lone:
-                    if root(own) not in ("a", "b", "c", "p", "q"):
-                        self.random.add(spelled(random_variable(own)))
+                named = (own for own in lone if root(own) not in ("a", "b", "c", "p", "q"))
+                self.random.update(spelled(random_variable(own)) for own in named)
         for child in tree.children():
             self._survey(child, indices)
 

@@ -10,8 +10,10 @@ from bayes_sym.syntax.latex.macros import spell
 
 _CUES = {
     "independent": r"ind[eéi]pend|\bi\.?i\.?d\b|uncorrelated|unabhängig|独立|독립|независим",
-    "symmetric": r"s[iy]m?m[eé]tr|positive?[ -]*(semi-?)?definit|projection|idempot|hessian|対称|对称|正定|대칭|симметр",
-    "special matrices": r"idempot|proje[ck]t|hat matrix|orth?o[gn]o|unitar|commut|diagonal|直交|正交|射影|投影|冪等",
+    "symmetric": r"s[iy]m?m[eé]tr|positive?[ -]*(semi-?)?definit|projection|idempot|hessian"
+    "|対称|对称|正定|대칭|симметр",
+    "special matrices": r"idempot|proje[ck]t|hat matrix|orth?o[gn]o|unitar|commut|diagonal"
+    "|直交|正交|射影|投影|冪等",
     "binary": r"binary|binär|indicator|bernoulli|one-hot|二値|二值",
 }
 _PATTERNS = {name: re.compile(words, re.IGNORECASE) for name, words in _CUES.items()}

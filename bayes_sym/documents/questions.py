@@ -72,7 +72,7 @@ def _is_parameter(tree: Tree) -> bool:
 
 
 def _same_optimum(question: Question, first: Big, second: Big) -> Question:
-    """Two functions have their optimum at one place if one, or its logarithm, rises in step with the other."""
+    """Two functions peak at one place if one, or its logarithm, rises in step with the other."""
     if first.variable is None or first.variable != second.variable:
         return question
     left, right = ([own.body, Call(own.span, "log", (own.body,))] for own in (first, second))

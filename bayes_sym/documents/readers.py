@@ -221,7 +221,7 @@ class _Placed(str):
 def _markdown_cells(notebook: Source) -> Source:
     """The text of a notebook's Markdown cells, each piece on the line of the file that holds it.
 
-    A line break inside one JSON string becomes a carriage return, which ends a line but is not counted as one.
+    A line break inside one JSON string becomes a carriage return, which ends a line but is not counted.
     """
 
     def placed(text: str, start: int, strict: bool) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""The search for a reading under which a link holds: of its notation, and of the names that the document defines."""
+"""The search for a reading, of a link's notation and of the names in it, under which it holds."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Tree
 from bayes_sym.verify.decimals import last_digit, rounded
 from bayes_sym.verify.link import Link, parts_of
+from bayes_sym.verify.nodes import Joint, Rounded, Tally, is_series
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.trial import Bench, Test, Trial
-from bayes_sym.verify.worlds import Joint, Rounded, Tally, World, is_series
+from bayes_sym.verify.worlds import World
 
 MAX_OPTIONS = 4
 """Tried for one topic."""
@@ -54,7 +55,7 @@ class Reading:
         exprs = meaning.written_out([substitute(side.expr, question.given) for side in self.sides])
         if ROUNDED in choices:
             exprs = _rounded_result(self.trees, exprs)
-        self.link = Link(*exprs, question.sign, named - meaning.hidden)
+        self.link = Link(exprs[0], exprs[1], question.sign, named - meaning.hidden)
 
     @cached_property
     def met(self) -> dict[Hashable, object]:
@@ -240,7 +241,7 @@ class Search:
         return self._options[topic]
 
     def _open(self, reading: Reading) -> dict[Topic, list[Option]]:
-        """The topics that are not yet replaced. A name's value counts only if the chain does without the name."""
+        """The topics not yet replaced. A name's value counts only if the chain does without the name."""
         found = {}
         for topic, choice in reading.met.items():
             if isinstance(topic, Topic) and choice is None and (options := self.options(topic)):
@@ -276,7 +277,7 @@ class Search:
         """Each doubt read otherwise."""
         for doubt in (*self.doubts, *reading.met):
             if isinstance(doubt, Doubt) and doubt not in reading.choices and doubt not in (REAL, SCALARS):
-                most = len(reading.merges) + 1 if doubt == MERGED else doubt.count
+                most = len(reading.merges) + 1 if doubt == MERGED else doubt.readings
                 yield from (reading.with_({doubt: choice}) for choice in range(1, most))
 
     def _successors(self, reading: Reading) -> Iterator[Reading]:
@@ -321,7 +322,7 @@ class Search:
             for own in self._readings.values()
             if own.integrates and not (own.is_open or own.fault or own.is_real)
         )
-        seen = set()
+        seen: set[Link] = set()
         for reading in sorted(concrete, key=lambda own: own.rank):
             if len(seen) == most or len(reading.foreign) > 2 + len(self.plain.link.symbols) * (not seen):
                 return

@@ -1,7 +1,8 @@
 """Which of a section's names are vectors and matrices, and which of their sizes are the same.
 
-A document declares little, so this goes by use and by custom: what is transposed is an array, a small letter is a
-vector and a capital a matrix. A name in doubt stays a scalar, since a true step stays true for multiples of `I`.
+A document declares little, so this goes by use and by custom: what is transposed is an array, a small letter
+is a vector and a capital a matrix. A name in doubt stays a scalar, since a true step stays true for multiples
+of `I`.
 """
 
 from __future__ import annotations
@@ -236,7 +237,7 @@ class Kinds:
 
 
 class Shapes(Kinds):
-    """Sizes that must be equal form a group. A group's members are dimensions and the trees that name them."""
+    """Sizes that must be equal form a group, of dimensions and of the trees that name them."""
 
     def __init__(self, statements: Sequence[Statement], notation: Notation) -> None:
         super().__init__(statements, notation)
@@ -266,7 +267,7 @@ class Shapes(Kinds):
         return (key, 0) if rows else None, (key, not is_identity(tree)) if columns else None
 
     def is_symmetric(self, tree: Tree) -> bool:
-        """A square matrix is, unless the author troubles to transpose it, or it is a block off the diagonal."""
+        """A square matrix is, unless the author transposes it or it is a block off the diagonal."""
         (rows, columns), key = map(self.group, self.size(tree)), self.key(tree)
         if rows != columns or _is_cross(tree):
             return False
@@ -324,15 +325,15 @@ class Shapes(Kinds):
             case ListOf():
                 # The blocks of a matrix are given one size.
                 cells = (cell for row in tree.items for cell in row.children())
-                for own in filter(None, (side for cell in cells for side in self._size(cell))):
-                    self._unify([own], ["block"])
+                for length in filter(None, (side for cell in cells for side in self._size(cell))):
+                    self._unify([length], ["block"])
             case Apply(arguments=(_, *_)) if moment(tree):
                 first, last = self._size(tree.arguments[0]), self._size(tree.arguments[-1])
                 return first if moment(tree) == "E" else (first[0], last[0])
             case Apply() if family_of(tree, bare=True):
-                *vectors, last = tree.arguments + tree.given
-                self._covariances.add(self.key(last))
-                self._unify(self._same(vectors)[:1], self._square(last))
+                *vectors, spread = tree.arguments + tree.given
+                self._covariances.add(self.key(spread))
+                self._unify(self._same(vectors)[:1], self._square(spread))
             case _:
                 for child in tree.children():
                     self._size(child)

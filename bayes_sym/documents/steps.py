@@ -1,50 +1,36 @@
 """The verdict on one link.
 
-It holds if it does under some reading. It is refuted only if it fails under all that were tried, and nothing that
-the prose might say could save it: the sides are plain numbers, or hold the same symbols, or one small edit makes
-them equal.
+It holds if it does under some reading. It is refuted only if it fails under all that were tried, and nothing
+that the prose might say could save it: the sides are plain numbers, or hold the same symbols, or one small
+edit makes them equal.
 """
 
 from __future__ import annotations
 
-from contextlib import nullcontext
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
-
-from sympy import Expr
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import size
 from bayes_sym.documents.arithmetic import Misfit
-from bayes_sym.documents.lowering import ROUNDED, SCALARS
+from bayes_sym.documents.confirmation import MAX_PROVED, QUICK, THOROUGH, Confirmation
 from bayes_sym.documents.meaning import GUESSED
 from bayes_sym.documents.memory import is_atom, is_numeric
 from bayes_sym.documents.notation import letter
-from bayes_sym.documents.readings import Reading, Search
-from bayes_sym.documents.shapes import SCALAR
-from bayes_sym.documents.statements import Statement
+from bayes_sym.documents.readings import Reading
 from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, root
 from bayes_sym.syntax.source import either
 from bayes_sym.syntax.tree import Tree
 from bayes_sym.verify.claim import Finding
+from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.decimals import cut_off, last_digit, to_digit
-from bayes_sym.verify.proof import evaluated, proves
+from bayes_sym.verify.nodes import Joint, Slope
+from bayes_sym.verify.proof import evaluated
 from bayes_sym.verify.repairs import Edit, Repair, mend, transpositions
-from bayes_sym.verify.trial import DIGITS, FAILURES, evidence, spell
-from bayes_sym.verify.worlds import Joint, OutOfTime, Slope
+from bayes_sym.verify.trial import FAILURES, evidence, spell
 
-QUICK, THOROUGH = 12, 60
-"""Readings that are tried on a link, and further ones before it is refuted."""
-POINTS, POINTS_BY_QUADRATURE = 5, 2
-SECONDS_FOR_PROOF, SECONDS_FOR_DEFINITION = 1.0, 0.25
-MAX_PROVED = 150
-"""The size up to which a proof is looked for."""
 LONG = 25
 """Formulas of this size are not nearly the same by chance."""
-_RESULT, _SURE, _DOUBTFUL = 99, 3, 2
-"""How many digits a decimal needs to be taken for a rounded one."""
 
 
 class Suspicion(NamedTuple):
@@ -52,98 +38,11 @@ class Suspicion(NamedTuple):
     repair: Repair | None
 
 
-@dataclass
-class Context:
-    """What the links so far have shown."""
-
-    constraints: list[tuple[int, frozenset[Expr]]] = field(default_factory=list)
-    """The line and the symbols of each condition that the section imposes."""
-    faulted: set[Statement] = field(default_factory=set)
-    """The chains that hold a slip."""
-
-
-@dataclass
-class Step:
-    search: Search
-    context: Context = field(default_factory=Context)
-    approximate: bool = False
-    firm: bool = False
-    """Whether it must hold whatever the prose says, as an equation does after an arrow."""
-
+class Step(Confirmation):
     def finding(self) -> Finding:
         return self.confirmed(QUICK) or self.refuted() or self.doubt()
 
-    # That it holds
-
-    def confirmed(self, tries: int) -> Finding | None:
-        search = self.search
-        while reading := search.holding(tries):
-            if finding := self._confirm(reading):
-                return finding
-            tries //= 2
-        return self._by_rounding() or self._by_quadrature(tries > QUICK)
-
-    def _by_rounding(self) -> Finding | None:
-        for reading in self._closest()[:3]:
-            for digits in (_RESULT, _SURE, _DOUBTFUL) if ROUNDED in reading.met or self.approximate else ():
-                rounded = reading.with_({ROUNDED: digits})
-                if not (rounded.holds and self._holds_throughout(rounded)):
-                    continue
-                if digits == _DOUBTFUL:
-                    return Finding("unchecked", "it holds only if the decimals in it are themselves rounded")
-                return Finding("agrees", "right to the last digit" + self._sources(reading))
-        return None
-
-    def _by_quadrature(self, thorough: bool) -> Finding | None:
-        """It is slow, so a first link, which is most often a definition, gets little of it."""
-        search, closest = self.search, self._closest()[:1]
-        is_hasty = search.question.opening and not (thorough or self._is_known(search.plain))
-        if is_hasty and all(own.foreign for own in closest):
-            return None
-        with search.bench.clock.at_most(SECONDS_FOR_DEFINITION) if is_hasty else nullcontext():
-            for reading in search.worked_out(8 if thorough else 1 if is_hasty else 2):
-                # In one dimension a lost transpose makes no difference.
-                if reading.holds and SCALARS in reading.choices and any(map(self._transposed, closest)):
-                    return None
-                if reading.holds and (finding := self._confirm(reading)):
-                    return finding
-        return None
-
-    def _transposed(self, reading: Reading) -> bool:
-        """Whether one transpose more or less makes it hold."""
-        edits = (own for side in (1, 0) for own in transpositions(reading.trees[side], side, self._is_matrix))
-        return any(self._is_mended(reading, own.side, own.tree) for own in edits)
-
-    def _holds_throughout(self, reading: Reading) -> bool:
-        trial = reading.tried[0]
-        return all(
-            test.holds for test in trial.tests(POINTS_BY_QUADRATURE if trial.is_slow else POINTS, first=1)
-        )
-
-    def _confirm(self, reading: Reading) -> Finding | None:
-        link = reading.link
-        is_general = SCALARS not in reading.choices
-        if is_general and link.size <= MAX_PROVED and proves(link, reading.facts, SECONDS_FOR_PROOF):
-            return Finding("proved", "by exact algebra" + self._sources(reading))
-        if not self._holds_throughout(reading):
-            return None
-        how = (
-            "for a random choice of what it leaves open"
-            if reading.is_open
-            else "at random points" * bool(link.symbols)
-        )
-        how += " in one dimension" * (SCALARS in reading.choices)
-        return Finding("agrees", f"equal to {DIGITS} digits {how}".rstrip() + self._sources(reading))
-
-    def _sources(self, reading: Reading) -> str:
-        lines = sorted({own.rule.statement.line for own in reading.used if own.rule.statement})
-        return f", using line{'s' * (len(lines) > 1)} {either(lines, 'and')}" if lines else ""
-
     # That it fails
-
-    def _closest(self) -> list[Reading]:
-        """The readings under which it fails, those that leave least unexplained first."""
-        return sorted((own for own in self.search.tried if own.fails), key=lambda own: own.rank)
 
     def refuted(self) -> Finding | None:
         if self.search.question.statement.cut or self.search.question.sign == "affine":
@@ -189,9 +88,6 @@ class Step:
                 assert plain.fault is not None
                 return Finding("refuted", plain.fault.message, repair=repair.advice)
         return None
-
-    def _is_matrix(self, tree: Tree) -> bool:
-        return self.search.meaning.shapes.of(tree) != SCALAR
 
     def _witnessed(self, reading: Reading) -> Reading | None:
         """A weighted sum is no witness against an integral that has a value of its own."""
@@ -245,10 +141,6 @@ class Step:
             reading
         )
 
-    def _is_known(self, reading: Reading) -> bool:
-        """Whether a model, or the equation before it, says what it must be."""
-        return self.firm or self.search.meaning.answers(reading.met)
-
     def _is_imposed(self, reading: Reading) -> bool:
         """Whether it may be a condition, or rest on one."""
         link, question = reading.link, self.search.question
@@ -268,9 +160,9 @@ class Step:
         here = question.statement
         if self._is_known(reading):
             return True
-        if question.opening and (reading.used or not any(True for _ in reading.trees[0].children())):
-            if is_atom(reading.trees[0]) or not all(own.rule.is_value for own in reading.used):
-                return False
+        are_values = all(own.rule.is_value for own in reading.used)
+        if question.opening and (is_atom(reading.trees[0]) or not are_values):
+            return False
         for topic, option in reading.replaced.items():
             told = option.rule.statement
             rivals = {own.rule.statement for own in topic.options if own.rule.direct} - {here}
@@ -294,13 +186,6 @@ class Step:
         if is_atom(subject) and not told and not (reading.is_open or reading.used):
             return not reading.foreign and not reading.link.left.is_Symbol
         return len(reading.link.symbols) > 1 or len(here.signs) > 1 or reading.is_open or reading.integrates
-
-    def _is_mended(self, reading: Reading, side: int, tree: Tree) -> bool:
-        edited, (trial, test) = self.search.edited(reading, side, tree), reading.tried
-        if test is None or edited.fault or not edited.link.symbols <= reading.link.symbols:
-            return False
-        tests = chain([test], trial.tests(1 if trial.is_slow else 2, first=1))
-        return all(trial.mended(edited.link, own) for own in tests)
 
     def _repair(self, reading: Reading) -> Repair | None:
         search, trial = self.search, reading.tried[0]
@@ -331,11 +216,10 @@ class Step:
         if self._is_excused(repair.edit):
             return False
         question, link = self.search.question, self.search.edited(reading, repair.side, repair.tree).link
-        if reading.link.has(Joint) and (self.search.meaning.notation.independent or question.opening):
-            if self._needs_independence(reading) and (
-                question.opening <= self.search.meaning.notation.independent or not reading.used
-            ):
-                return False
+        # A first link may be where independence is assumed.
+        may_assume = self.search.meaning.notation.independent or (question.opening and not reading.used)
+        if may_assume and self._needs_independence(reading):
+            return False
         if not (question.opening or (reading.is_open and repair.edit.renames)):
             return True
         is_long = len(list(reading.trees[1].walk())) >= LONG
@@ -345,13 +229,10 @@ class Step:
         """A power or a transpose makes no difference to some matrices, nor a power to 0 and 1."""
         speaks_of = self.search.meaning.notation.speaks_of
         old, new = (own.operands[0] if is_operation(own, "^") else own for own in (edit.old, edit.new))
-        if self._is_matrix(edit.old) and "special matrices" in speaks_of:
-            return (
-                old == new
-                or is_call(edit.old, "transpose")
-                or is_call(edit.new, "transpose")
-                or "swap" in edit.words
-            )
+        is_reordered = is_operation(old, "*") and set(old.children()) == set(new.children())
+        is_changed = old == new or is_call(old, "transpose") or is_call(new, "transpose")
+        if "special matrices" in speaks_of and (is_reordered or (is_changed and self._is_matrix(old))):
+            return True
         return old == new and "binary" in speaks_of and letter(old) in "xyzXYZtI"
 
     def _is_plain(self, reading: Reading) -> bool:

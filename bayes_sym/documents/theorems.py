@@ -13,7 +13,8 @@ from bayes_sym.syntax.tree import Tree
 _THEOREM = "theorem|lemma|proposition|corollary|satz|théorème|teorema|теорема|定理|補題|引理|정리"
 _PROOF = "proof|beweis|preuve|démonstration|demostración|dimostrazione|доказательство|証明|证明|증명"
 _CUE = re.compile(
-    rf"(?:\\begin\{{|(?:[\r\n]|\A)[ *_>]*)(?:(?P<theorem>{_THEOREM})|(?P<proof>{_PROOF}))[ \d]*[*_:.：}}(]|\\end\{{proof\}}",
+    rf"(?:\\begin\{{|(?:[\r\n]|\A)[ *_>]*)(?:(?P<theorem>{_THEOREM})|(?P<proof>{_PROOF}))"
+    r"[ \d]*[*_:.：}(]|\\end\{proof\}",
     re.IGNORECASE,
 )
 

@@ -13,11 +13,12 @@ from typing import Any, TypeVar
 
 from bayes_sym.syntax.source import BayesSymError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The results in order. Workers are forks, so a system or a process that cannot safely fork does without."""
+    """The results in order. Workers are forks, so a process that cannot safely fork does without."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(cores, len(items))
     can_fork = (

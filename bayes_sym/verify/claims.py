@@ -25,6 +25,7 @@ from bayes_sym.syntax.latex.trees import is_call, mapped, operation
 from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Relation, Tree
 from bayes_sym.verify.claim import Claim, Finding, written
+from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.decimals import last_digit, rounded
 from bayes_sym.verify.domains import domain_of, support, written_out
 from bayes_sym.verify.link import Link
@@ -32,7 +33,7 @@ from bayes_sym.verify.points import Domain
 from bayes_sym.verify.proof import proves
 from bayes_sym.verify.repairs import mend
 from bayes_sym.verify.trial import DIGITS, FAILURES, Bench, Test, Trial, evidence
-from bayes_sym.verify.worlds import OutOfTime, World
+from bayes_sym.verify.worlds import World
 
 SECONDS = 10.0
 """Of CPU time for testing one relation, after its queries are derived."""
@@ -172,7 +173,7 @@ class _Judgement:
         return symbols & self.graph.variables.keys() or symbols
 
     def _domains(self, link: Link) -> list[Domain]:
-        """A bare formula is meant on the density's support. One with a support of its own is held to that too."""
+        """A bare formula is meant on the density's support; one with a support is held to that too."""
         answers = self.queries.answers.items()
         densities = [own.formula for query, own in answers if isinstance(query, Query) and query.name in "pP"]
         inside = conjuncts(*(part for own in densities for part in support(own)))

@@ -12,7 +12,7 @@ from bayes_sym.numeric.balls import to_ball
 from bayes_sym.numeric.values import Value
 from bayes_sym.syntax.latex.trees import is_operation
 from bayes_sym.syntax.tree import Number, Operation, Tree
-from bayes_sym.verify.worlds import Rounded
+from bayes_sym.verify.nodes import Rounded
 
 
 def last_digit(tree: Tree, whole: int = 0) -> Fraction:

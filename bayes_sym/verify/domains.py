@@ -44,7 +44,7 @@ def support(density: Expr) -> tuple[Expr, ...]:
 def written_out(graph: Graph, expr: Expr, named: Set[Symbol]) -> Expr:
     """With each `let` variable replaced by its definition, if it is tied to another that the claim names."""
     original = expr
-    for variable in reversed(graph.variables.values()):
+    for variable in reversed([*graph.variables.values()]):
         if variable.symbol in free(expr) and variable.definition is not None:
             others = named - {variable.symbol}
             if _sources(graph, [variable.symbol]) & _sources(graph, others):
@@ -57,7 +57,7 @@ def written_out(graph: Graph, expr: Expr, named: Set[Symbol]) -> Expr:
 def _sources(graph: Graph, symbols: Iterable[Symbol]) -> set[Symbol]:
     """These variables, and all that they are computed from."""
     found = graph.variables.keys() & symbols
-    for variable in reversed(graph.variables.values()):
+    for variable in reversed([*graph.variables.values()]):
         if variable.symbol in found and variable.definition is not None:
             found.update(variable.parents)
     return found

@@ -140,6 +140,7 @@ class Sampler:
             return (
                 (first, second) if first < second else random.choice([(first - 2, first), (first, first + 2)])
             )
+        places: list[tuple[Value, int]]
         if symbol in self.whole:
             least = 2 if symbol in self.lengths else 1
             places = [
@@ -210,7 +211,7 @@ def _drawn(key: str, source: _Source, lengths: tuple[int, ...], starts: tuple[in
     return Listing(nested(0), starts) if lengths else nested(0)
 
 
-def _stated(condition: Expr, kind: type) -> list[Symbol]:
+def _stated(condition: Expr, kind: type[Expr]) -> list[Symbol]:
     """The symbol that a condition says is of a kind, itself or in all its members."""
     while isinstance(condition, ForAll):
         condition = condition.body

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from sympy import Add, Dummy, Expr, Function, S
+from contextlib import suppress
+
+from sympy import Dummy, Expr, Function, S
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.calculus import derivative
+from bayes_sym.algebra.deadline import deadline
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.identity import is_zero
 from bayes_sym.algebra.nodes import Array, Cases
 from bayes_sym.algebra.rational import TooLarge, vanishes
 from bayes_sym.algebra.solving import Unsolved
-from bayes_sym.algebra.traversal import contains, free, rewrite, substitute, unfold
+from bayes_sym.algebra.traversal import free, rewrite, substitute, unfold
 from bayes_sym.families.family import Distribution
-from bayes_sym.numeric.budget import within
+from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.verify.link import Link
-from bayes_sym.verify.worlds import Approach, Blocks, Ones, Rounded, Slope, Solution, Surd, Tally, Total
-
-_QUICK = 150
-"""The size of a link whose algebra takes no time to speak of."""
+from bayes_sym.verify.nodes import Approach, Blocks, Ones, Rounded, Slope, Solution, Surd, Tally, Total
 
 
 def evaluated(expr: Expr) -> Expr:
@@ -31,12 +31,11 @@ def evaluated(expr: Expr) -> Expr:
 
 
 def proves(link: Link, facts: Facts, seconds: float) -> bool:
-    """Algebra that may run long is done where it can be stopped."""
     if link.sign == "=" and (pairs := _parameters(link.left, link.right)):
         return all(proves(Link(*pair), facts, seconds) for pair in pairs)
-    inverted = (own.args[0] for own in link.parts((nodes.Inverse, nodes.Det)))
-    is_risky = link.size > _QUICK or any(contains(own, Add) for own in inverted)
-    return bool(within(seconds, _proves, link, facts)) if is_risky else _proves(link, facts)
+    with suppress(BayesSymError), deadline(seconds):
+        return _proves(link, facts)
+    return False
 
 
 def _parameters(left: Expr, right: Expr) -> list[tuple[Expr, Expr]]:

@@ -172,9 +172,9 @@ def _signs(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
 
 def _factors(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     if isinstance(part, Number) and part.value.denominator == 1:
+        whole = int(part.value)
         for value in sorted(
-            {part.value + 1, part.value - 1, 2 * part.value, part.value // 2}
-            - {0, int(_is_exponent(part, parent))}
+            {whole + 1, whole - 1, 2 * whole, whole // 2} - {0, int(_is_exponent(part, parent))}
         ):
             yield Edit(part, number(value, part), f"write {value} for {{}}")
     if _is_term(part, parent) and not (isinstance(part, Number) and part.value.denominator == 1):

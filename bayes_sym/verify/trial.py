@@ -1,4 +1,4 @@
-"""Putting a relation to the test at seeded points. Claims about models and steps in documents both end here."""
+"""Putting a relation to the test at seeded points. Claims and the steps of documents both end here."""
 
 from __future__ import annotations
 
@@ -18,9 +18,11 @@ from bayes_sym.numeric.balls import precision, to_ball
 from bayes_sym.numeric.evaluator import Members
 from bayes_sym.numeric.values import Listing, Value, Values
 from bayes_sym.syntax.source import BayesSymError
+from bayes_sym.verify.clock import Clock
 from bayes_sym.verify.link import Link
+from bayes_sym.verify.nodes import Approach, Rounded, Slope, is_series
 from bayes_sym.verify.points import Domain, Sampler
-from bayes_sym.verify.worlds import Approach, Clock, Rounded, Slope, World, WorldEvaluator, is_series
+from bayes_sym.verify.worlds import World, WorldEvaluator
 
 DIGITS = 30
 _TOLERANCE = fmpq(1, 10**DIGITS)
@@ -37,7 +39,7 @@ FAILURES = {
 
 @dataclass(frozen=True)
 class Test:
-    """A link at one point. For `propto`, `const` and `affine` there are further ones, which differ in the variables."""
+    """A link at one point or, for `propto`, `const` and `affine`, at a few that differ in the variables."""
 
     holds: bool
     values: tuple[Value, ...]
@@ -80,7 +82,7 @@ class Trial:
         self.obstacle, self._has_point = "found no values at which both sides are defined", False
 
     def tests(self, count: int, small: bool = False, first: int = 0) -> Iterator[Test]:
-        """Up to `count` tests with a clear result, after the `first`. Where there are none, `obstacle` says why."""
+        """Up to `count` tests with a clear result, after the `first`. If none, `obstacle` says why."""
         is_constant = not self.sampler.order and not self.link.has((nodes.Applied, nodes.Integral))
         passed = 0
         for seed in range(1 if is_constant else 3 * count + 3):
@@ -117,7 +119,7 @@ class Trial:
         return self._at(self.link, tuple(evaluators))
 
     def mended(self, link: Link, test: Test) -> bool:
-        """Whether an edited link holds where this one was tested, and not merely because all of it vanishes."""
+        """Whether an edited link holds where this one was tested, and not merely by vanishing."""
         self.clock.look()
         with precision(self.bits):
             result = self._at(link, test.evaluators)

@@ -1,24 +1,24 @@
 """Values for what a claim leaves unspecified: a joint distribution, a function, the measure of an integral.
 
-A claim that holds for every `p` holds for a random one. The joint distribution here is a mixture of a few products,
-so that any marginal is got by leaving factors out, and a single product makes all the variables independent.
+A claim that holds for every `p` holds for a random one. The joint distribution here is a mixture of a few
+products, so that any marginal is got by leaving factors out, and a single product makes all the variables
+independent.
 """
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import prod
+from operator import mul
 from typing import Any
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
-from sympy import Add, Expr, S, Tuple
+from sympy import Expr, S, Tuple
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.nodes import Applied, Binder, Label, Node, Shape, shape
+from bayes_sym.algebra.nodes import Applied, Binder, Label, shape
 from bayes_sym.algebra.traversal import contains, walk
 from bayes_sym.families.family import DIMENSION, Distribution, Family
 from bayes_sym.numeric.arithmetic import (
@@ -34,6 +34,19 @@ from bayes_sym.numeric.arithmetic import (
 from bayes_sym.numeric.balls import Balls, to_ball
 from bayes_sym.numeric.evaluator import Cell, Evaluator, Scope, Thunk
 from bayes_sym.numeric.values import Listing, Value, Values
+from bayes_sym.verify.nodes import (
+    Approach,
+    Blocks,
+    Joint,
+    Ones,
+    Outcome,
+    Rounded,
+    Slope,
+    Solution,
+    Surd,
+    Tally,
+    is_series,
+)
 from bayes_sym.verify.points import chance
 
 _COMPONENTS = 3
@@ -45,139 +58,10 @@ _LAST_TERMS = {S.Infinity: S(8), S.NegativeInfinity: S(-4)}
 _MAX_VALUES = 100
 
 
-class Outcome(Node):
-    """`Outcome(variable, value, count)`, inside a `Joint`: a variable takes a value.
-
-    The variable is a label, or a tuple of one and its indices. Its values are 1 to `count`, or any if that is 0.
-    """
-
-
-class Joint(Applied):
-    """The probability, or the density, of some outcomes together."""
-
-
-class Ones(nodes.Zeros):
-    """A vector or matrix of ones."""
-
-
-class Surd(Node):
-    """The positive definite square root of a matrix."""
-
-    def _shape(self) -> Shape:
-        return shape(self.args[0])
-
-
-class Blocks(Node):
-    """`Blocks(Tuple(row), ...)`: a matrix made of matrices. A scalar among them fills its block."""
-
-    def _shape(self) -> Shape:
-        heights = (max(map(nodes.rows, row), key=lambda size: size != 1) for row in self.args)
-        widths = (
-            max(map(nodes.columns, own), key=lambda size: size != 1) for own in zip(*self.args, strict=True)
-        )
-        return Add(*heights), Add(*widths)
-
-
-class _Own(Binder):
-    """Its index may be a vector or a matrix, which cannot be renamed as a scalar is."""
-
-    def _hashable_content(self) -> tuple[Expr, ...]:
-        return tuple(self.args)
-
-    def _shape(self) -> Shape:
-        return shape(self.body)
-
-
-class Total(_Own, nodes.Integral):
-    """An integral of a scalar or a matrix, over a scalar or a vector."""
-
-
-class Tally(_Own):
-    """A sum over all the values of a variable, whatever they are."""
-
-
-class Slope(_Own):
-    """The derivative, or gradient, at the point `low`."""
-
-    def _shape(self) -> Shape:
-        return shape(self.body) or shape(self.index)
-
-
-class Approach(_Own):
-    """The limit towards `low`."""
-
-
-class Solution(_Own):
-    """The vector at which a formula that is affine in it is zero."""
-
-    def _shape(self) -> Shape:
-        return shape(self.index)
-
-
-class Rounded(Node):
-    """`Rounded(value, error)`: a decimal that stands for any number this near to it."""
-
-
-def is_series(expr: Expr) -> bool:
-    return isinstance(expr, nodes.Sum) and any(end in _LAST_TERMS for end in expr.plate[1:])
-
-
-class OutOfTime(Exception):
-    """A step has used up its budget."""
-
-
-class Clock(Balls):
-    """Ball arithmetic that stops at a deadline, in the thread's CPU time."""
-
-    def __init__(self, seconds: float) -> None:
-        super().__init__()
-        self.seconds, self.count = seconds, 0
-        self.extend()
-
-    def extend(self, seconds: float | None = None) -> None:
-        """Start the budget anew."""
-        self.deadline = time.thread_time() + (seconds or self.seconds)
-
-    @contextmanager
-    def at_most(self, seconds: float) -> Iterator[None]:
-        """What takes longer is left unfinished."""
-        outer, self.deadline = self.deadline, min(self.deadline, time.thread_time() + seconds)
-        with suppress(OutOfTime):
-            try:
-                yield
-            finally:
-                self.deadline = outer
-
-    def look(self) -> None:
-        if time.thread_time() > self.deadline:
-            raise OutOfTime
-
-    def _tick(self) -> None:
-        self.count += 1
-        if self.count % 16 == 0:
-            self.look()
-
-    def add(self, values: list[Value]) -> Value:
-        self._tick()
-        return super().add(values)
-
-    def multiply(self, values: list[Value]) -> Value:
-        self._tick()
-        return super().multiply(values)
-
-    def power(self, base: Value, exponent: Value) -> Value:
-        self._tick()
-        return super().power(base, exponent)
-
-    def apply(self, function: type, arguments: list[Value]) -> Value:
-        self._tick()
-        return super().apply(function, arguments)
-
-
 @dataclass(frozen=True)
 class World:
     generic: bool = False
-    """Take each integral or series as a weighted sum over a few points. What holds then, holds for any measure."""
+    """Take each integral or series as a weighted sum of a few points, to test it for any measure."""
     independent: bool = False
     """All variables are independent, and the values of a finite one are equally likely."""
 
@@ -274,7 +158,7 @@ class WorldEvaluator(Evaluator):
         return at
 
     def _density(self, expr: Distribution, scope: Scope) -> Thunk:
-        """The family's own formula is compiled, since building one with these arguments in it takes far longer."""
+        """The family's own formula is compiled: building one with these arguments takes far longer."""
         symbols, formula = _template(expr.family, tuple(expr.arguments))
         density, arguments = self.function(formula, symbols), self._part(Tuple(*expr.args[2:]), scope)
 
@@ -288,10 +172,9 @@ class WorldEvaluator(Evaluator):
     def _smooth(self, key: Any, arguments: Value) -> Value:
         """A function with values between 0 and 1, and no property that a formula could lean on."""
         entries = [chance(own.name) if isinstance(own, Label) else own for own in self._flat(arguments)]
-        place, *weights = _weights(self.seed, key, len(entries))
-        for weight, entry in zip(weights, entries, strict=True):
-            place += weight * (entry if type(entry) is fmpq else to_ball(entry))
-        place = arb(place)
+        offset, *weights = _weights(self.seed, key, len(entries))
+        numbers = (own if type(own) is fmpq else to_ball(own) for own in entries)
+        place = arb(sum(map(mul, weights, numbers), offset))
         return ((3 * place).sin() + (place * place / 7).cos() / 2 + 2) / 4
 
     def _flat(self, value: Value) -> list[Value]:
@@ -306,7 +189,8 @@ class WorldEvaluator(Evaluator):
         return [chance(self.seed, node) for node in range(_NODES)]
 
     def _weighted(self, expr: Binder, scope: Scope) -> Thunk:
-        arithmetic, body = self.arithmetic, self._body(expr, scope)
+        arithmetic: Any = self.arithmetic
+        body = self._body(expr, scope)
         low, high = self._part(expr.plate.low, scope), self._part(expr.plate.high, scope)
         is_plate = any(
             isinstance(part, nodes.Element) and part.base == expr.index for part in walk(expr.body)
@@ -379,7 +263,7 @@ class WorldEvaluator(Evaluator):
             return [1 / count]
         if type(count) is not fmpq or not 0 <= count <= _MAX_VALUES:
             raise Undefined("cannot tell how many values a variable has")
-        # The same object comes again and again, as a loop's value or a symbol's, and hashing it would be slow.
+        # The same object comes again and again, as a loop's or a symbol's value, and hashing it is slow.
         name = (
             measure,
             _named(variable),
@@ -427,7 +311,7 @@ class WorldEvaluator(Evaluator):
             return arithmetic.matrix(
                 slopes
                 if width == 1
-                else [sum(slopes[i * width : (i + 1) * width], []) for i in range(height)]
+                else [[entry for (entry,) in slopes[i * width : (i + 1) * width]] for i in range(height)]
             )
 
         return gradient
@@ -475,7 +359,8 @@ class WorldEvaluator(Evaluator):
                     pass
             nearness = (fmpq(2) ** bits for bits in (130, 150))
             near, nearer = (
-                body(far * arithmetic.sign(end) if is_infinite(end) else end + 1 / far) for far in nearness
+                body(far * (1 if end is INFINITY else -1) if is_infinite(end) else end + 1 / far)
+                for far in nearness
             )
             if is_infinite(nearer) or abs(to_ball(nearer)) > 2 * abs(to_ball(near)) > 2**20:
                 return nearer if is_infinite(nearer) else arithmetic.multiply([nearer, INFINITY])

@@ -1,4 +1,4 @@
-"""Each document is a few lines of notes. Display formulas are separated by blank lines, and prose starts with `>`."""
+"""Each document is a few lines of notes: display formulas between blank lines, and prose after `>`."""
 
 import pytest
 

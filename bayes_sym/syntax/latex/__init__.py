@@ -1,1 +1,1 @@
-"""LaTeX as statisticians write it: macros, then tokens, then chains of relations, then a tree for each side."""
+"""LaTeX as statisticians write it: macros, tokens, chains of relations, then a tree for each side."""

@@ -249,7 +249,7 @@ class Atoms(Cursor):
         return tree
 
     def _reorder(self, before: int) -> None:
-        moved = self.tokens[before + 1 : self.place] + [self.tokens[before]]
+        moved = [*self.tokens[before + 1 : self.place], self.tokens[before]]
         self.tokens = self.tokens[:before] + moved + self.tokens[self.place :]
         self.texts, self.place = [token.text for token in self.tokens], before
 

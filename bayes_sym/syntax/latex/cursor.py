@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 
 from bayes_sym.syntax.latex.chains import CLOSING, OPENING
 from bayes_sym.syntax.latex.macros import Token
@@ -113,4 +114,4 @@ def outermost(tokens: list[Token]) -> Iterator[tuple[int, str]]:
 
 def split(tokens: list[Token], *marks: str) -> list[list[Token]]:
     cuts = [-1, *(place for place, text in outermost(tokens) if text in marks), len(tokens)]
-    return [tokens[before + 1 : after] for before, after in zip(cuts, cuts[1:], strict=False)]
+    return [tokens[before + 1 : after] for before, after in pairwise(cuts)]

@@ -9,7 +9,7 @@ from bayes_sym.syntax.tree import Name, Number, Tree
 
 
 def close_dots(operator: str, parts: list[Tree]) -> list[Tree]:
-    """The dots and their two neighbours become one sum or product, if the neighbours show what lies between."""
+    """The dots and their neighbours become one sum or product, if those show what lies between."""
     for place in range(1, len(parts) - 1):
         if root(parts[place]) != "\\dots":
             continue
@@ -36,8 +36,10 @@ def _general(first: Tree, last: Tree, index: Name, ends: set[tuple[Tree, Tree]])
     if first == last:
         return first
     others, places = list(last.children()), count()
-    if type(first) is type(last) and others and len(others) == len(list(first.children())):
-        if getattr(first, "operator", None) == getattr(last, "operator", None):
-            return mapped(first, lambda part: _general(part, others[next(places)], index, ends))
+    is_alike = type(first) is type(last) and getattr(first, "operator", None) == getattr(
+        last, "operator", None
+    )
+    if is_alike and others and len(others) == len(list(first.children())):
+        return mapped(first, lambda part: _general(part, others[next(places)], index, ends))
     ends.add((first, last))
     return index

@@ -101,7 +101,7 @@ class Macros:
     known: dict[str, Macro] = field(default_factory=dict)
 
     def expand(self, tokens: list[Token]) -> list[Token]:
-        """Learn the definitions among the tokens, and expand the rest. An expansion stands where its call does."""
+        """Learn the definitions among the tokens, and expand the rest, each where its call stands."""
         stream, done, allowed = Stream(tokens), [], MAX_TOKENS
         while stream.stack:
             token = stream.stack.pop()

@@ -135,7 +135,7 @@ class Parser(Atoms):
             )
 
     def _rebinds(self) -> bool:
-        """Whether a sum or product starts here whose index is already in use, and so ends that one's reach."""
+        """Whether a sum or product starts here whose index is in use, and so ends that one's reach."""
         if not self.indices or self.peek() not in ("\\sum", "\\prod"):
             return False
         index = self.peek(2 + (self.peek(2) == "{")) if self.peek(1) == "_" else None

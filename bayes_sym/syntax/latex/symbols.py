@@ -24,8 +24,9 @@ def _synonyms(groups: dict[str, str]) -> dict[str, str]:
 
 
 _IGNORED = {" ", "~", "\\ ", "\\\n", "\\\r", "$"} | _commands(
-    ", ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag middle big Big bigg Bigg bigl "
-    "Bigl biggl Biggl bigm Bigm bigr Bigr biggr Biggr thinspace enspace space mathstrut strut allowbreak small "
+    ", ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag middle big Big bigg Bigg "
+    "bigl Bigl biggl Biggl bigm Bigm bigr Bigr biggr Biggr thinspace enspace space mathstrut strut "
+    "allowbreak small "
     "large Large normalsize footnotesize scriptsize hfill qedhere qed blacksquare square Box displaybreak "
     "xspace protect hline mathop mathrel mathbin mathord mathopen mathclose ensuremath boxed smash mathit "
     "mathnormal mathclap mathllap mathrlap nobreak it"

@@ -20,7 +20,7 @@ class Raised(Tree):
 
 @dataclass(frozen=True)
 class Apply(Tree):
-    """`p(x | y)`, `E_q[x]`, `N(x; m, v)` or `f'(x)`: a name, perhaps with a subscript, applied to arguments."""
+    """`p(x | y)`, `E_q[x]`, `N(x; m, v)` or `f'(x)`: a name, perhaps subscripted, with arguments."""
 
     head: Name | Index
     arguments: tuple[Tree, ...]
@@ -30,7 +30,7 @@ class Apply(Tree):
 
 @dataclass(frozen=True)
 class Big(Tree):
-    """`sum`, `prod`, `int`, `lim` (towards `low`), `argmax`, `argmin`, `max`, `min`, or `between` for `[F]_a^b`.
+    """`sum`, `prod`, `int`, `lim` (towards `low`), `argmax`, `argmin`, `max`, `min`, `between` (`[F]_a^b`).
 
     What the author left out is `None`.
     """
@@ -73,12 +73,12 @@ def operation(operator: str, *operands: Tree) -> Tree:
     return Operation(operands[0].span, operator, operands)
 
 
-def number(value: float | Fraction, beside: Tree) -> Number:
+def number(value: float, beside: Tree) -> Number:
     return Number(beside.span, Fraction(value))
 
 
 def mapped(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
-    """The tree with each child changed. What stays is the same object, so its meaning is not worked out again."""
+    """The tree with each child changed. What stays is the same object, and so keeps its meaning."""
     changes: dict[str, Any] = {}
     for name, value in vars(tree).items():
         if isinstance(value, Tree):
