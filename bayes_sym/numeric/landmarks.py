@@ -34,7 +34,7 @@ def _search(expr: Expr, index: Symbol, seen: set[Expr]) -> Iterator[Landmark]:
         yield from _under(expr, index, seen)
         return
     for kind, formula in _own(expr, index):
-        usable = formula.is_commutative and not contains(formula, (nodes.Label, nodes.Integral, nodes.Root))
+        usable = formula.is_commutative and not contains(formula, (nodes.Integral, nodes.Root))
         if usable and index in free(formula):
             yield kind, formula, ()
     for part in expr.args:
@@ -66,7 +66,8 @@ def _under(expr: Binder, index: Symbol, seen: set[Expr]) -> Iterator[Landmark]:
 
 def _own(expr: Expr, index: Symbol) -> Iterator[tuple[str, Expr]]:
     if isinstance(expr, (*_RELATIONS, nodes.Max, nodes.Min)):
-        yield from ((KINK, left - right) for left, right in combinations(expr.args, 2))
+        numbers = (side for side in expr.args if not isinstance(side, nodes.Label))
+        yield from ((KINK, left - right) for left, right in combinations(numbers, 2))
     elif isinstance(expr, (nodes.Abs, log)):
         yield KINK, expr.args[0]
     elif expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:

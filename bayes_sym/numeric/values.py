@@ -226,7 +226,10 @@ def _nested(symbol: Symbol, value: Value, depth: int) -> Value:
     if depth == 0:
         while isinstance(value, (list, Column)):
             if len(value) != 1:
-                raise BayesSymError(f"{symbol.name} has a list of {len(value)} where one value belongs")
+                hint = f"if it is a vector or matrix, say so: assume {symbol.name}: matrix(M, D)"
+                raise BayesSymError(
+                    f"{symbol.name} has a list of {len(value)} where one value belongs", hint=hint
+                )
             value = value[0]
         return value
     if isinstance(value, Column) and depth == value.depth:
