@@ -114,7 +114,7 @@ def _join(left: Word, right: Word, number: Expr) -> tuple[Word, Expr]:
         left, right = left[:-1], right[1:]
     word = left + right
     for place, letter in enumerate(word):
-        inner = letters(letter.args[0]) if isinstance(letter, Inverse) and letter.args[0].is_Mul else ()
+        inner = letter.args[0].args if isinstance(letter, Inverse) and letter.args[0].is_Mul else ()
         for start, stretch in (place, (letter, *inner)), (place - len(inner), (*inner, letter)):
             if inner and start >= 0 and word[start : start + len(stretch)] == stretch:
                 return _join(word[:start], word[start + len(stretch) :], number)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sympy import Expr, S, Symbol
 
-from bayes_sym.algebra.nodes import Array, Explicit, Label, Named, Vector, Zeros, rows, shape
+from bayes_sym.algebra.nodes import Explicit, Label, Named, Vector, Zeros, rows, shape
 from bayes_sym.algebra.sums import members
 from bayes_sym.algebra.traversal import substitute
 from bayes_sym.families.family import DIMENSION, FAMILIES, Family, Tabulated
@@ -125,13 +125,13 @@ def distribution(
 
 
 def _fitted(value: Expr, declared: Symbol, size: Expr, role: str) -> Expr:
-    if declared.is_commutative and value.is_commutative:
+    if value in (S.Infinity, S.NegativeInfinity):
+        raise BayesSymError(f"{role} must be finite", hint="for a flat prior, write Kernel(1)")
+    if declared.is_commutative and not value.is_commutative:
+        raise BayesSymError(f"{role} must be a number, but this is {describe(value)}")
+    if declared.is_commutative:
         return scalar(value)
-    wanted = (
-        Zeros(*(substitute(side, {DIMENSION: size}) for side in declared.shape))
-        if isinstance(declared, Array)
-        else S.Zero
-    )
+    wanted = Zeros(*(substitute(side, {DIMENSION: size}) for side in declared.shape))
     if shape(value) != shape(wanted) and value != 0:
         expected = describe(wanted) if size != 1 else "a matrix" if declared.shape[1] != 1 else "a vector"
         raise BayesSymError(f"{role} must be {expected}, but this is {describe(value)}")

@@ -61,7 +61,8 @@ class Scope(Mapping[str, Expr]):
             if name not in self:
                 raise KeyError(name)
             if name in self._pending:
-                span = (self.usage.lets.get(name) or self.usage.draws[name])[0].span
+                statements = self.usage.lets.get(name) or self.usage.draws.get(name)
+                span = statements[0].span if statements else None
                 raise BayesSymError(
                     f"{name} is defined in terms of itself", span, "give one of the two another name"
                 )

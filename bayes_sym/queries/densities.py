@@ -72,7 +72,7 @@ def _negative_at(density: Expr, points: Sequence[Symbol], facts: Facts) -> Expr 
                     between(
                         below.low,
                         points[0],
-                        below.high - solver.discrete,
+                        below.high - int(solver.discrete),
                         AtMost if solver.discrete else Less,
                     )
                     if below

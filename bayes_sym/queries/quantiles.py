@@ -59,6 +59,8 @@ class _Cumulative:
         sources = [variables[symbol] for symbol in free(subject) & variables.keys()]
         if any(isinstance(value, Label) for source in sources for value in source.values or ()):
             raise BayesSymError(f"the values of {subject} have no order", hint="ask for its mode")
+        if subject in request.given or not sources:
+            raise BayesSymError(f"{subject} is not random here", hint="name a variable that is not given")
         self.discrete = all(source.discrete for source in sources)
         density = replace(request, query=Query.of("p", [subject], conditions), targets=(subject,))
         self.table = joint_table(density) if self.discrete and self.variable else None

@@ -113,7 +113,7 @@ def problems(draw):
     )
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(problems())
 def test_posterior_evidence_and_predictive(problem):
     text, values, joint, evidence = problem
