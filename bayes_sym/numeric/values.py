@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from numbers import Rational as Fractional
@@ -155,11 +155,11 @@ def read_cells(cells: list[Any], labels: Mapping[str, Label]) -> Cells:
     if kinds <= {str, float, int} and not (labels and str in kinds and not labels.keys().isdisjoint(cells)):
         texts = cells if kinds == {str} else list(map(repr if str not in kinds else str, cells))
         joined = " ".join(texts)
-        if not joined.encode(errors="replace").translate(None, b"0123456789+-.eE ") and not _has_huge_power(
-            joined
-        ):
-            with suppress(ValueError, ArithmeticError), localcontext(EXACT):
-                return list(map(int if "." not in joined and "e" not in joined.lower() else Decimal, texts))
+        strays = joined.encode(errors="replace").translate(None, b"0123456789+-.eE ")
+        if not strays and not _has_huge_power(joined):
+            is_whole = "." not in joined and "e" not in joined.lower()
+            with suppress(ValueError, ArithmeticError):
+                return list(map(int if is_whole else EXACT.create_decimal, texts))
     if kinds == {str}:
         known = {text: read_value(text, labels) for text in dict.fromkeys(cells)}
         return list(map(known.__getitem__, cells))

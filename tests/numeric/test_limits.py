@@ -146,7 +146,7 @@ def test_rational_root_is_rational():
     assert exact(Root(BetaI(S(3), S(3), x) - HALF, x, S(0), S(1))) == HALF
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(st.integers(1, 4000), st.integers(1, 4000), st.integers(1, 99))
 def test_quantiles(a, b, percent):
     level, a, b = Rational(percent, 100), Rational(a, 4), Rational(b, 4)

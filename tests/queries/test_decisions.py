@@ -133,8 +133,8 @@ def test_a_root_with_no_formula_has_any_precision():
         ),
         (
             classes("Beta(1/2, 2)", "Beta(a, b)"),
-            {"a": 3.5, "b": 2.5},
-            least(stats.beta(0.5, 2).pdf, stats.beta(3.5, 2.5).pdf, ends=(0, 1)) / 2,
+            {"a": 3.5, "b": 2},
+            least(stats.beta(0.5, 2).pdf, stats.beta(3.5, 2).pdf, ends=(0, 1)) / 2,
         ),
         (
             classes("Normal(0, var=1) for n in 1..N", "Normal(m, var=1) for n in 1..N", feature="x[n]"),

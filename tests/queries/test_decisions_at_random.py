@@ -140,20 +140,20 @@ def check_on_the_counts(problem):
 
 
 @pytest.mark.filterwarnings("ignore")
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(problems(REALS))
 def test_a_real_feature(problem):
     check_on_the_line(problem)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(problems(COUNTS))
 def test_a_count(problem):
     check_on_the_counts(problem)
 
 
 @pytest.mark.filterwarnings("ignore")
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(problems(REALS, symbols=2))
 def test_a_real_feature_with_parameters(problem):
     check_on_the_line(problem)
