@@ -77,6 +77,9 @@ class _Browser(Latex):
         "negative": r"\text{−}",
     }
 
+    def width(self, text: str) -> float:
+        return super().width(re.sub(r"&#\d+;", "x", text))
+
     def word(self, text: str) -> str:
         """The converter passes character references on as they are."""
         plain = re.sub(r"[^\w]|_", lambda char: f"&#{ord(char[0])};", Notation.word(self, text))

@@ -58,7 +58,10 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
         case Heading():
             yield rf"\subsection*{{{_sentence(block.phrase, printer)}}}"
         case Paragraph():
-            yield _sentence(block.phrase, printer)
+            sentence = _sentence(block.phrase, printer)
+            is_long = printer.notation.width(sentence) > printer.notation.room
+            # A line of formulas can hardly be stretched to the margin.
+            yield rf"{{\raggedright {sentence}\par}}" if is_long else sentence
         case Aligned():
             yield from (r"\begin{align*}", "".join(_equations(block, printer)), r"\end{align*}")
         case Table():
