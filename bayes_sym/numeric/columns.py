@@ -1,4 +1,4 @@
-"""Long lists of data. They are read a chunk at a time, and what most formulas need of them is kept in one pass."""
+"""Long lists of data, read a chunk at a time. What most formulas need of them is kept in one pass."""
 
 from __future__ import annotations
 
@@ -127,7 +127,7 @@ class Sheet:
         return [place for (own, _), (_, place) in self._marks.items() if own == position]
 
     def total(self, monomial: tuple[int, ...], group: tuple[tuple[int, Any], ...] = ()) -> Any:
-        """The sum of a product of columns, given in order, over the rows where some columns have given values."""
+        """The sum of a product of columns, given in order, over the rows that have the values of a group."""
         if not group and not monomial:
             return fmpq(self.length)
         if (key := (*monomial, *group)) not in self._sums:

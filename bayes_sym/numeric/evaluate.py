@@ -165,7 +165,7 @@ def decimal(expr: Expr, digits: int = 6) -> str:
 def floats(expr: Expr, symbols: Sequence[Symbol], values: Values | None = None) -> Callable[..., Any]:
     """The formula as a function of floats, for plots.
 
-    It gives a float (nan where there is no value), a label or a truth. A vector argument is a sequence of floats.
+    It gives a float (nan where there is no value), a label or a truth. A vector goes in as a sequence.
     """
     require(expr, {**dict.fromkeys(symbols), **(values or {})})
     functions = {

@@ -1,7 +1,7 @@
 """All the points at which a function changes sign, each between certified bounds.
 
-The tails are settled by `tails`. Between them a range is halved until, in ball arithmetic, the function either
-keeps its sign or is monotone.
+The tails are settled by `tails`. Between them a range is halved until, in ball arithmetic, the function
+either keeps its sign or is monotone.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ class Pattern(NamedTuple):
 
 
 def isolate(forms: Sequence[Expr], shown: Expr, variable: Symbol, low: Expr, high: Expr) -> Pattern:
-    """`shown` and each of the forms have the same sign. Raises `Unsolved` if the roots cannot be certified."""
+    """`shown` and each of the forms have the same sign. Raises `Unsolved` if the roots cannot be proved."""
     if contains(shown, Integral):
         raise Unsolved
     reaches = [_reach(forms, variable, *ends) for ends in ((low, high), (high, low))]
@@ -136,7 +136,7 @@ def _brackets(curves: list[_Curve], chart: Chart, start: arb, end: arb) -> tuple
 
 
 def _is_settled(curves: list[_Curve], cell: arb) -> bool:
-    """Whether the sign changes at most once. The form that is smallest in the middle is the best conditioned."""
+    """Whether the sign changes at most once. The form smallest in the middle is the best conditioned."""
     *forms, shown = ((curve.value(cell.mid()), curve) for curve in curves)
     # Far from 0, a square that was multiplied out loses the digits that the formula as shown keeps.
     for middle, curve in min(forms, key=lambda own: abs(own[0].mid())), shown:

@@ -24,7 +24,7 @@ class Stored(Label):
 
 
 class Switches(Binder):
-    """`Switches(Tuple(total, f, g, ...), x, low, high)`: the points where another of `f, g, ...` becomes the least.
+    """`Switches(Tuple(total, f, g, ...), x, low, high)`: where another of `f, g, ...` becomes the least.
 
     Only where `total` is positive does it matter which is. The index runs over the reals.
     """

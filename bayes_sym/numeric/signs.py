@@ -1,4 +1,4 @@
-"""Where a smooth formula in one variable is positive: by its factors, by logs, by the quadratic formula or in balls."""
+"""Where a smooth function of one variable is positive: by factors, logs, the quadratic formula or balls."""
 
 from __future__ import annotations
 

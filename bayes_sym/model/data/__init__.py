@@ -13,7 +13,7 @@ from sympy import Expr, Symbol
 
 from bayes_sym.algebra.logic import conjuncts, disjunction, for_all
 from bayes_sym.algebra.nodes import Equal, ForAll, Label
-from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.algebra.traversal import free
 from bayes_sym.model import domains
 from bayes_sym.model.data.cells import has_labels
 from bayes_sym.model.data.csv_file import CsvFile
@@ -23,7 +23,7 @@ from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.balls import BALLS, precision
 from bayes_sym.numeric.evaluate import decimal, holds
 from bayes_sym.numeric.evaluator import Evaluator, look_up
-from bayes_sym.numeric.values import Listing, Values, from_expr, read_values, to_expr
+from bayes_sym.numeric.values import Listing, Values, read_values, to_expr
 from bayes_sym.syntax.source import BayesSymError
 
 

@@ -34,7 +34,7 @@ def _each(read: Callable[[str], Value], cells: list[str]) -> Cells:
 
 
 class Numbers:
-    """Reads the numbers of one file, which has one decimal mark: the first that its cells leave no doubt of."""
+    """Reads the numbers of one file, which has one decimal mark: the first that a cell makes plain."""
 
     def __init__(self, separator: str) -> None:
         self._separator = separator

@@ -43,7 +43,7 @@ def spelled(heading: str) -> str:
 
 
 def find(name: str, graph: Graph) -> Symbol | None:
-    """Letter case may differ for a variable or a list, if only one fits. A column `n` is never the size `N`."""
+    """Letter case may differ for a variable or a list, if only one fits. So `n` is never the size `N`."""
     if name in graph.names:
         return graph.names[name]
     fitting = [

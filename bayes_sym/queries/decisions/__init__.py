@@ -1,7 +1,7 @@
 """Bayes decisions: the decision with the least expected loss, where it changes, and what it costs.
 
-`posing` builds a `Problem`. `intervals` solves it along one number, and `comparisons` states it as inequalities
-otherwise. `rules` reads the decisions from either, and `costs` adds up what `rates` measures.
+`posing` builds a `Problem`. `intervals` solves it along one number, and `comparisons` states it as
+inequalities otherwise. `rules` reads the decisions from either, and `costs` adds up what `rates` measures.
 """
 
 from __future__ import annotations

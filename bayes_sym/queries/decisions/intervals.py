@@ -1,4 +1,4 @@
-"""The best decision along one real or whole number: intervals with exact ends, in each case of the parameters."""
+"""The best decision along one number: intervals with exact ends, in each case of the parameters."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How often each class meets each decision. The risk, the errors and the confusion matrix are sums of these."""
+"""How often each class meets each decision. Risks, errors and the confusion matrix are sums of these."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Rates:
         return Add(*(self._total(cell, amounts, is_risk) for _, cell in problem.cells()))
 
     def _integrated(self, problem: Problem, amounts: Amounts, is_risk: bool) -> Expr:
-        """The last feature, a real one if there is any, is solved for. The others are parameters meanwhile."""
+        """The last feature, a real one if there is any, is solved for. The others are held meanwhile."""
         features = tuple(sorted(problem.features, key=lambda feature: feature.kind == "real"))
         known = problem.known.with_(*(Whole(own.symbol) for own in features[:-1] if own.kind == "count"))
         try:

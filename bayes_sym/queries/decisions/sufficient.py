@@ -1,4 +1,4 @@
-"""Two Gaussian classes in any dimension as two classes on a line, where one number says all about the class."""
+"""Two Gaussian classes in any dimension as two classes on a line, along a sufficient statistic."""
 
 from __future__ import annotations
 
