@@ -22,6 +22,7 @@ from bayes_sym.syntax.latex.trees import (
     Raised,
     is_operation,
     mentions,
+    number,
     operation,
     root,
     substituted,
@@ -160,6 +161,10 @@ class Analysis(Lowering):
     def _substituted(self, tree: Big, differential: Tree) -> Big:
         """`d(z + m)` is `dz`, times the derivative by `z`."""
         variable = self._inside_of(differential, tree.body)
+        if tree.low is None and is_operation(differential, "^"):  # over all the values of a variance
+            if not self.choose(REAL):
+                return replace(tree, variable=variable)
+            tree = replace(tree, low=number(0, tree), high=Name(tree.span, "\\infty"))
         slope = Call(differential.span, "diff", (differential, variable))
         return replace(tree, body=operation("*", tree.body, slope), variable=variable)
 

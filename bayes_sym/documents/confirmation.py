@@ -37,6 +37,8 @@ class Context:
     """The line and the symbols of each condition that the section imposes."""
     faulted: set[Statement] = field(default_factory=set)
     """The chains that hold a slip."""
+    proving: frozenset[Statement] = frozenset()
+    """The chains that stand in a proof."""
 
 
 @dataclass

@@ -19,7 +19,7 @@ from bayes_sym.documents.equations import solutions
 from bayes_sym.documents.memory import Memory, Rule, is_atom, is_numeric
 from bayes_sym.documents.models import Modelled
 from bayes_sym.documents.notation import Notation, family_of
-from bayes_sym.documents.questions import Question, question_at
+from bayes_sym.documents.questions import Question, looser, question_at
 from bayes_sym.documents.readings import Search
 from bayes_sym.documents.shapes import Shapes
 from bayes_sym.documents.statements import Statement
@@ -55,7 +55,7 @@ class Judge:
         self.meaning = Modelled(Shapes(context, self.notation), self.memory, graph)
         self.bench = Bench(SECONDS)
         self.stated: list[Expr] = []
-        self.context = Context()
+        self.context = Context(proving=frozenset(own for proof in self.proofs for own in proof.steps))
         self.equation: Search | None = None
         """The equation just before, if it waits to be solved."""
 
@@ -124,6 +124,13 @@ class Judge:
         if isinstance(search.plain.fault, Misfit) and (finding := self._reshaped(step)):
             return finding
         finding = self._opening(step, before) if search.question.opening else step.finding()
+        other = looser(search.question, place) if finding.verdict == "refuted" else None
+        if (
+            other
+            and not self.meaning.answers(search.plain.met)
+            and Step(self._search(other)).confirmed(QUICK)
+        ):
+            return Finding("unchecked", "it holds only up to a constant")
         is_named = is_atom(left.trees[0]) and not is_numeric(right.trees[0]) if place == 0 else False
         if finding.verdict == "assumed" and search.question.sign == "=" and not is_atom(left.trees[0]):
             self.equation = search

@@ -231,7 +231,7 @@ class Notation:
         if isinstance(tree, Relation) and [sign.text for sign in tree.signs] == ["="]:
             return Outcome(random_variable(tree.operands[0]), tree.operands[1])
         if is_operation(tree, "^") and tree.operands[1] == number(2, tree):
-            return Outcome(tree.operands[0], tree.operands[0])
+            return Outcome(tree, tree.operands[0])
         is_event = not root(tree) or (
             letter(tree)[0].isupper() and not is_greek(tree) and tree not in self.summed | self._valued
         )

@@ -45,10 +45,26 @@ def question_at(statement: Statement, place: int) -> Question:
     if not (is_propto or constants):
         return question
     head = statement.sides[0].tree or first
-    is_log = any(is_call(term, "log") for term in _terms(head))
     is_added = any(is_constant(term) for tree in constants for term in _terms(tree))
-    sign = "const" if is_added or (is_log and is_propto) else "propto"
+    sign = "const" if is_added or (is_propto and _is_log(head)) else "propto"
     return replace(question, sign=sign, variables=_variables(head, (first, second)))
+
+
+def looser(question: Question, place: int) -> Question | None:
+    """What the author may have meant: after a `\\propto` constants are dropped freely, and a log-likelihood is
+    said to be proportional to what it differs from by a term."""
+    statement, sides = question.statement, (question.left[0], question.right[0])
+    if question.sign == "propto":
+        return replace(question, sign="const")
+    proportional = [own for own, sign in enumerate(statement.signs[:place]) if sign.text == "\\propto"]
+    if question.sign != "=" or not proportional:
+        return None
+    head = statement.sides[0].tree or sides[0]
+    return replace(question, sign="const" if _is_log(head) else "propto", variables=_variables(head, sides))
+
+
+def _is_log(tree: Tree) -> bool:
+    return any(is_call(term, "log") for term in _terms(tree))
 
 
 def _variables(head: Tree, sides: Sequence[Tree]) -> list[frozenset[Tree]]:

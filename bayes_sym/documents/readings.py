@@ -128,7 +128,12 @@ class Reading:
         own = (*conditions(link.left), *conditions(link.right))
         stated = [c for c in self.search.stated if free(c) <= link.symbols]
         if self.choices.get(SCALARS):
-            own += tuple(Equal(symbol, S.One) for symbol in link.symbols if symbol.name in SIZES - {"m", "k"})
+            counts = frozenset().union(
+                *(free(loop.plate.high) for loop in link.parts((nodes.Sum, nodes.Product)))
+            )
+            own += tuple(
+                Equal(size, S.One) for size in link.symbols - counts if size.name in SIZES - {"m", "k"}
+            )
         alike = self.merges[self.choices[MERGED] - 1 :][:1] if MERGED in self.choices else ()
         domain = Domain((*own, *stated), meaning.axes, {}, frozenset().union(*alike), False, RESTARTS)
         return meaning.domain(domain, link.symbols)

@@ -39,7 +39,10 @@ def is_filled(tree: Tree) -> bool:
 
 def _marks_arrays(tree: Tree) -> bool:
     return any(
-        is_call(part, "transpose", "tr", "det", "norm") or ":bf" in root(part) or letter(part) == "Sigma"
+        is_call(part, "transpose", "tr", "det", "norm")
+        or ":bf" in root(part)
+        or letter(part) == "Sigma"
+        or (is_operation(part, "+") and Name(part.span, "I") in part.operands)
         for part in tree.walk()
     )
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.traversal import size
+from bayes_sym.algebra.traversal import contains, size
 from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.confirmation import MAX_PROVED, QUICK, THOROUGH, Confirmation
 from bayes_sym.documents.meaning import GUESSED
@@ -20,7 +20,7 @@ from bayes_sym.documents.notation import letter
 from bayes_sym.documents.readings import Reading
 from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, root
 from bayes_sym.syntax.source import either
-from bayes_sym.syntax.tree import Tree
+from bayes_sym.syntax.tree import Index, Name, Tree
 from bayes_sym.verify.claim import Finding
 from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.decimals import cut_off, last_digit, to_digit
@@ -30,7 +30,7 @@ from bayes_sym.verify.repairs import Edit, Repair, mend, transpositions
 from bayes_sym.verify.trial import FAILURES, evidence, spell
 
 LONG = 25
-"""Formulas of this size are not nearly the same by chance."""
+"""Within a proof, formulas of this size are not nearly the same by chance."""
 
 
 class Suspicion(NamedTuple):
@@ -152,6 +152,8 @@ class Step(Confirmation):
             if line != question.statement.line
         ):
             return True
+        if link.symbols and contains(link.left, nodes.Abs) != contains(link.right, nodes.Abs):
+            return True
         return bool(link.symbols or reading.is_open) and any(map(is_numeric, reading.trees))
 
     def _trusts_values(self, reading: Reading) -> bool:
@@ -213,17 +215,35 @@ class Step(Confirmation):
         """Sides that are the same but for one edit may well be two different things, set equal."""
         if self._is_known(reading):
             return True
-        if self._is_excused(repair.edit):
+        if self._is_excused(repair.edit) or self._is_customary(repair.edit):
             return False
         question, link = self.search.question, self.search.edited(reading, repair.side, repair.tree).link
-        # A first link may be where independence is assumed.
-        may_assume = self.search.meaning.notation.independent or (question.opening and not reading.used)
-        if may_assume and self._needs_independence(reading):
+        edit, notation = repair.edit, self.search.meaning.notation
+        if edit.renames and self._is_matrix(edit.old) != self._is_matrix(edit.new):
+            return False
+        # Authors drop a condition without a word, but hardly write `m_1` for `m_2` on purpose.
+        is_kin = edit.renames and root(edit.old) == root(edit.new) and not notation.independent
+        if not (is_kin and (reading.used or not question.opening)) and self._needs_independence(reading):
             return False
         if not (question.opening or (reading.is_open and repair.edit.renames)):
             return True
         is_long = len(list(reading.trees[1].walk())) >= LONG
+        is_long = is_long and question.statement in self.context.proving
         return is_long or evaluated(link.left) != evaluated(link.right) or _is_law(reading, repair)
+
+    def _is_customary(self, edit: Edit) -> bool:
+        """Whether authors mean such a difference: `n - 1` for `n` in another estimate, one member of a sample
+        for all, or a likelihood for the posterior under a flat prior."""
+        question, (old, new) = self.search.question, (edit.old, edit.new)
+        if edit.shifts:
+            is_name = isinstance(question.left[0], Name | Index) or is_operation(question.left[0], "^")
+            return question.opening and is_name and question.statement not in self.context.proving
+        if edit.renames and isinstance(old, Index) and root(old) == root(new):
+            indices = self.search.meaning.notation.split(old)[1]
+            return any(isinstance(own, Name) for own in indices) and not isinstance(
+                getattr(new, "indices", [None])[-1], Name
+            )
+        return question.sign != "=" and isinstance(old, Apply) and isinstance(new, Apply)
 
     def _is_excused(self, edit: Edit) -> bool:
         """A power or a transpose makes no difference to some matrices, nor a power to 0 and 1."""
@@ -240,7 +260,9 @@ class Step(Confirmation):
         if self._is_known(reading):
             return True
         question = self.search.question
-        if question.opening and len(question.statement.signs) == 1:
+        # A short link in one symbol may be an equation to solve.
+        is_equation = len(reading.link.symbols) == 1 and reading.link.size < 12
+        if is_equation or (question.opening and len(question.statement.signs) == 1):
             return False
         if reading.is_open or reading.link.has((nodes.Array, nodes.Element, Slope)) or reading.integrates:
             return False
@@ -285,5 +307,6 @@ class Step(Confirmation):
 
 def _is_law(reading: Reading, repair: Repair) -> bool:
     """Whether it relates enough probabilities or moments to be meant as a rule of probability."""
-    ours, theirs = ({own for own in tree.walk() if isinstance(own, Apply)} for tree in reading.trees)
+    trees = repair.tree, reading.trees[1 - repair.side]
+    ours, theirs = ({own for own in tree.walk() if isinstance(own, Apply)} for tree in trees)
     return not reading.used and len(ours | theirs) > 1 + repair.edit.renames and ours != theirs

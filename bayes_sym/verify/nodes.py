@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Add, Expr
+from sympy import Add, Expr, S
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Applied, Binder, Node, Shape, shape
@@ -82,4 +82,6 @@ class Rounded(Node):
 
 
 def is_series(expr: Expr) -> bool:
-    return isinstance(expr, nodes.Sum) and any(end.is_infinite for end in expr.plate[1:])
+    return isinstance(expr, nodes.Sum) and any(
+        end in (S.Infinity, S.NegativeInfinity) for end in expr.plate[1:]
+    )

@@ -25,6 +25,8 @@ class Edit(NamedTuple):
     telling: bool = True
     """False if the edit might only stand in for something that the prose says, such as that a factor is 1."""
     renames: bool = False
+    shifts: bool = False
+    """Whether it adds 1, or takes 1 away."""
 
 
 class Repair(NamedTuple):
@@ -189,8 +191,8 @@ def _exponents(part: Tree, parent: Tree | None, _: object) -> Iterator[Edit]:
     if not isinstance(part, Number) and (
         _is_exponent(part, parent) or is_argument or is_operation(parent, "inv") or is_operation(part, "+")
     ):
-        yield Edit(part, operation("+", part, number(1, part)), "add 1 to {}")
-        yield Edit(part, operation("+", part, number(-1, part)), "take 1 from {}")
+        yield Edit(part, operation("+", part, number(1, part)), "add 1 to {}", shifts=True)
+        yield Edit(part, operation("+", part, number(-1, part)), "take 1 from {}", shifts=True)
     if is_operation(part, "^"):
         yield Edit(part, _operands(part)[0], "drop the exponent of {}")
     elif (_is_symbol(part) or is_operation(part, "+")) and not is_operation(parent, "^"):

@@ -14,6 +14,9 @@ TRUE = [
     r"Z = \int_{-\infty}^{\infty} e^{-\lambda x^2/2} \, dx = \sqrt{2\pi/\lambda}",
     r"m = \int_0^\infty x \, \mathrm{Gam}(x|a,b) \, dx = \frac{a}{b}",
     r"m = \int_{-\infty}^{\infty} z^2 e^{-z^2} \,\mathrm{d}(z + \mu) = \int_{-\infty}^{\infty} z^2 e^{-z^2} dz",
+    r"p(y) = \int p(y|\sigma^2) p(\sigma^2) \, d\sigma^2",
+    r"Z = \int e^{-\sigma^2} d\sigma^2 = 1",
+    r"g = \frac{\partial}{\partial \sigma^2} \left(-\frac{n}{2} \log \sigma^2 - \frac{s}{2\sigma^2}\right) = -\frac{n}{2\sigma^2} + \frac{s}{2\sigma^4}",
     r"m = \sum_{k=0}^\infty k \frac{\lambda^k e^{-\lambda}}{k!} = \lambda",
     r"m = \sum_{x \in \{0, 1\}} x p^x (1-p)^{1-x} = p",
     r"g = \frac{\partial}{\partial \theta} \left[ k \log\theta + (n-k) \log(1-\theta) \right] = \frac{k}{\theta} - \frac{n-k}{1-\theta}",
@@ -33,6 +36,9 @@ TRUE = [
     r"r = \frac{0.99 \times 0.001}{0.99 \times 0.001 + 0.05 \times 0.999} \approx 0.019",
     r"v = \frac{\sum_{i=1}^n (x_i - \bar x)^2}{n - 1} = s_x^2",
     r"f = |x| = \begin{cases} x & \text{if } x \ge 0 \\ -x & \text{otherwise} \end{cases}",
+    r"m = \int_0^1 2x^2 dx = \left. \frac{2x^3}{3} \right|_0^1 = \frac{2}{3}",
+    r"P_k = (I - K H) P_{k-1} = P_{k-1} - K H P_{k-1}",
+    r"E = \sum_{n=1}^N \mathbf{w}^T \boldsymbol\phi(\mathbf{x}_n) = \mathbf{w}^T \sum_{n=1}^N \boldsymbol\phi(\mathbf{x}_n)",
     r"T = x_1 + \dots + x_n = \sum_{j=1}^n x_j",
     "a_n = a + n\n\n" + r"m = \frac{a_n - 1}{b} = \frac{a + n - 1}{b}",
     r"m = \frac{a_n - 1}{b} = \frac{a + n - 1}{b}" + "\n\n> where $a_n = a + n$.",
@@ -85,6 +91,26 @@ SLIPS = [
 
 INNOCENT = [
     r"x^2 + y^2 = 1",
+    r"p(\theta|y) \propto p(y|\theta)p(\theta) \propto p(y|\theta)",
+    r"p(\mu|y) \propto \exp(-\frac{1}{2}(\mu^2 - 2\mu y)) = \exp(-\frac12 (\mu - y)^2)",
+    r"\ell(\theta) = \log\binom{n}{k} + k\log\theta \propto k\log\theta",
+    r"p(\sigma^2|y) \propto \sigma^{-n-2} e^{-s/2\sigma^2}"
+    "\n\n"
+    r"p(\sigma|y) \propto \sigma^{-n-1} e^{-s/2\sigma^2}",
+    r"s^2 = \frac{1}{n}\sum_{i=1}^n (x_i-\bar x)^2"
+    "\n\n"
+    r"s^2 = \frac{\sum_{i=1}^n x_i^2 - n \bar x^2}{n-1}",
+    r"F = x^2 = 2x",
+    r"d = |a - b| = b - a",
+    r"s = \sum_{i=1}^n \mathrm{Var}(X_i) = n \mathrm{Var}(X)",
+    r"p(\theta | y) \propto p(y|\theta)",
+    r"P(X=1) = P(X=0)",
+    r"P(A|B) = P(B|A)",
+    r"p(z|y) = \int p(z|\theta, y) p(\theta|y) d\theta = \int p(z|\theta) p(\theta|y) d\theta",
+    r"J = w^T S w = \lambda w^T w",
+    r"J(w) = \frac{1}{n}\sum_{i=1}^n (y_i - w^T x_i)^2 + \lambda w^T w"
+    "\n\n> For convenience we scale it:\n\n"
+    r"J(w) = \frac{1}{2n}\sum_{i=1}^n (y_i - w^T x_i)^2 + \lambda w^T w",
     r"\sum_k \pi_k = 1",
     r"p(x, y) = p(x) p(y)",
     r"p(x_3 | x_1, x_2) = p(x_3 | x_2)",

@@ -50,6 +50,14 @@ class Vocabulary:
     prime_transposes: bool = False
 
 
+def _vector(call: Apply) -> Tree:
+    """The bold `\\phi(x_n)` is a family of vectors."""
+    point = call.arguments[0]
+    if isinstance(point, Index) and root(call.head) not in _ALWAYS_FUNCTIONS | {"P:bf"}:
+        return Index(call.span, call.head, (point.base, *point.indices))
+    return call
+
+
 class Atoms(Cursor):
     def __init__(self, tokens: list[Token], vocabulary: Vocabulary, choices: Mapping[str, int]) -> None:
         super().__init__(tokens, choices)
@@ -100,10 +108,14 @@ class Atoms(Cursor):
     def at_factor(self) -> bool:
         text = self.peek()
         if text in ("|", "||"):
-            return text not in self.bars[-1:] and text in self.texts[self.place + 1 :]
+            return text not in self.bars[-1:] and text in self.texts[self.place + 1 :] and not self.at_ends()
         if self.kind() in ("letter", "word"):
             return not self.at_differential()
         return text in _STARTS or text.isdigit() or text in _MATRICES | _CASES
+
+    def at_ends(self) -> bool:
+        """The bar of `F |_a^b`."""
+        return self.peek() == "|" and self.peek(1) in ("_", "^") and not self.bars
 
     def at_differential(self) -> bool:
         follows = (
@@ -202,7 +214,10 @@ class Atoms(Cursor):
         elif len(bars) == 2 and bars[1] == bars[0] + 1:
             first, second = inside[: bars[0]], inside[bars[1] + 1 :]
         given = self._inner(second).arguments() if second else ()
-        return Apply(self.since(start), head, self._inner(first).arguments(), given, primes)
+        arguments = self._inner(first).arguments()
+        if ":bf" in root(head) and isinstance(head, Name) and not (given or primes or arguments[1:]):
+            return _vector(Apply(self.since(start), head, arguments))
+        return Apply(self.since(start), head, arguments, given, primes)
 
     def _inner(self, tokens: list[Token]) -> Self:
         parser = self.part(tokens)
@@ -312,8 +327,11 @@ class Atoms(Cursor):
         if isinstance(tree, Apply) and root(tree.head) in ("E", "E:bb") and isinstance(tree.head, Name):
             tree = replace(tree, head=Index(tree.head.span, tree.head, self._inner(below).arguments()))
             return self._raised(tree, above, start) if above else tree
-        if above is None or self.texts[start] != "[":
-            raise BayesSymError("cannot read a subscript after a bracket", self.since(start))
+        return self.between(tree, below, above if self.texts[start] == "[" else None, start)
+
+    def between(self, tree: Tree, below: list[Token] | None, above: list[Token] | None, start: int) -> Tree:
+        if not (below and above):
+            raise BayesSymError("cannot read a subscript after a bracket or a bar", self.since(start))
         ends = [self._relation(end) for end in (below, above)]
         low, high = (end.operands[-1] if isinstance(end, Relation) else end for end in ends)
         variable = ends[0].operands[0] if isinstance(ends[0], Relation) else None

@@ -67,9 +67,13 @@ class Parser(Atoms):
 
     def expression(self) -> Tree:
         start = self.place
-        terms = [self.signed()]
-        while self.peek() in ("+", "-"):
+        terms: list[Tree] = []
+        while not terms or self.peek() in ("+", "-"):
             terms.append(self.signed())
+            if self.at_ends():
+                self.place += 1
+                first = 0 if self.choose("evaluated terms", 2) else -1
+                terms[first:] = [self.between(self.join("+", terms[first:], start), *self.limits(), start)]
         tree = self.join("+", close_dots("sum", self._extend_sums(terms)), start)
         if self.peek() in ("\\over", "\\choose"):
             is_quotient, below = self.take().text == "\\over", self.expression()
