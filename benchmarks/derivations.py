@@ -167,21 +167,29 @@ def first_query(path: Path) -> None:
     model.run(model.commands("derive")[0])
 
 
+def warm_ours() -> None:
+    """A model that shares no formula with those timed."""
+    Model.parse("u ~ Beta(g, h)\nv[i] ~ Bernoulli(u) for i in 1..J").derive("p(u | v)")
+
+
+def warm_theirs() -> None:
+    plain(sympy.Symbol("g", positive=True) * exp(-(positive**2)), (positive, 0, oo))
+
+
 def run() -> Iterable[Row]:
-    Model.parse("u ~ Cauchy(0, 1)\nv ~ Uniform(u, u + 1)").derive("E[v | u]")  # the imports, for all
-    plain(exp(-positive), (positive, 0, oo))
+    ours_cold, theirs_cold = partial(cold, first=warm_ours), partial(cold, repeats=1, first=warm_theirs)
     text = "w ~ Normal(m, precision=a)\nx[n] ~ Normal(w, precision=b) for n in 1..N"
     joint = normal(real, m, a) * sympy.prod(normal(row, real, b) for row in rows)
-    ours = cold(lambda: Model.parse(text).derive("p(w | x)"), repeats=7)
-    theirs = cold(partial(plain, joint, (real, -oo, oo)), 3 * LIMIT, 1)
+    ours = ours_cold(lambda: Model.parse(text).derive("p(w | x)"), repeats=7)
+    theirs = theirs_cold(partial(plain, joint, (real, -oo, oo)), 3 * LIMIT)
     yield Row("Normal mean, for any N", ours, "plain SymPy, for N = 3", theirs)
 
-    times = {name: cold(problem.ours, repeats=5) for name, problem in PROBLEMS.items()}
+    times = {name: ours_cold(problem.ours, repeats=5) for name, problem in PROBLEMS.items()}
     solvers = {"plain SymPy": lambda problem: plain(problem.joint, problem.ends), "sympy.stats": by_stats}
     expected = {name: value_of(problem) for name, problem in PROBLEMS.items()}
     for peer, solver in solvers.items():
         found = {
-            name: cold(partial(solves, partial(solver, problem), expected[name]), LIMIT, 1)
+            name: theirs_cold(partial(solves, partial(solver, problem), expected[name]), LIMIT)
             for name, problem in PROBLEMS.items()
         }
         solved = [name for name in PROBLEMS if found[name] is not None]
@@ -197,7 +205,7 @@ def run() -> Iterable[Row]:
             f"it solves {len(solved)} of {len(PROBLEMS)}",
         )
 
-    catalogue = {path: cold(partial(first_query, path)) for path in sorted(CATALOGUE.glob("*.bayes"))}
+    catalogue = {path: ours_cold(partial(first_query, path)) for path in sorted(CATALOGUE.glob("*.bayes"))}
     texts = {path: path.read_text(encoding="utf-8") for path in catalogue}
     matrix = [catalogue[path] for path in catalogue if "Multivariate" in texts[path]]
     scalar = [

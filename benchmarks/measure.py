@@ -1,5 +1,6 @@
 """Timers, and the row that every benchmark reports."""
 
+import gc
 import multiprocessing
 import resource
 import subprocess
@@ -19,14 +20,19 @@ class Row:
     unit: str = "s"
 
 
-def cold(job: Callable[[], object], limit: float = 30, repeats: int = 3) -> float | None:
+def cold(
+    job: Callable[[], object], limit: float = 30, repeats: int = 3, first: Callable[[], object] = int
+) -> float | None:
     """The least CPU time of a job, each run in a fork so that none profits from another's caches.
 
-    None if it raises, returns False or passes the limit.
+    None if it raises, returns False or passes the limit. `first` runs untimed in the fork, which then has its
+    own copy of the code that it touches.
     """
     context = multiprocessing.get_context("fork")
 
     def timed(sender) -> None:
+        gc.freeze()
+        first()
         start = time.process_time()
         try:
             solved = job() is not False

@@ -61,7 +61,8 @@ def _linear(expr: Expr) -> tuple[dict[Any, fmpq], fmpq]:
 @lru_cache(CACHE_SIZE)
 def gap(condition: Expr) -> Expr:
     """A relation's right side less its left."""
-    return condition.args[1] - condition.args[0]
+    left, right = condition.args
+    return right if left is S.Zero else right - left
 
 
 def _is_numeric(condition: Expr) -> bool:

@@ -142,9 +142,13 @@ def _collect(expr: Expr, variable: Expr, facts: Facts) -> Statistics:
     return {expr: S.One}
 
 
+def _product(first: Expr, second: Expr) -> Expr:
+    return second if first is S.One else first if second is S.One else first * second
+
+
 def _times(variable: Expr, first: Expr, a: Expr, second: Expr, b: Expr) -> tuple[Expr, Expr]:
     if first == 1 or second == 1 or (first.is_commutative and second.is_commutative):
-        return first * second, a * b
+        return _product(first, second), _product(a, b)
     if first == second == variable and columns(variable) == 1:
         return outer(variable), _symmetrised(a * transpose(b))
     return inner(a, first) * inner(b, second), S.One

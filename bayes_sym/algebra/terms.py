@@ -51,7 +51,10 @@ class Term:
     conditions: tuple[Expr, ...] = ()
 
     def __mul__(self, other: Term) -> Term:
-        number, powers = self.number * other.number, dict(self.powers)
+        number, powers = (
+            self.number if other.number is S.One else self.number * other.number,
+            dict(self.powers),
+        )
         for base, power in other.powers.items():
             total = powers.pop(base) + power if base in powers else power
             if base.is_Rational and total.is_Integer and is_small(base, total):
@@ -59,7 +62,8 @@ class Term:
             elif total != 0:
                 powers[base] = total
         conditions = self.conditions + tuple(c for c in other.conditions if c not in self.conditions)
-        return Term(number, powers, self.exponent + other.exponent, conditions)
+        exponent = self.exponent + other.exponent if other.exponent else self.exponent
+        return Term(number, powers, exponent, conditions)
 
     def __truediv__(self, other: Term) -> Term:
         return self * Term(
@@ -84,6 +88,11 @@ class Term:
             Term(S.One, powers[1], Add(*addends[1]), conditions[1]),
         )
 
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        """All that its formula is made of, which is slow to build."""
+        return *self.powers, *self.powers.values(), self.exponent
+
     @cached_property
     def formula(self) -> Expr:
         """The term without its support."""
@@ -102,14 +111,14 @@ class Term:
 
 
 def exponential(exponent: Expr) -> Expr:
-    return exp(exponent, evaluate=exponent.is_Atom)
+    return exp(exponent, evaluate=exponent.is_Number)
 
 
 def _log(base: Expr) -> Expr:
     if isinstance(base, Product):
         inner, power = base.body.as_base_exp()
         return Sum(power * _log(inner), *base.plate)
-    return log(base, evaluate=base.is_Atom)
+    return log(base, evaluate=not free(base) and base.is_Atom)
 
 
 @lru_cache(1024)
@@ -259,7 +268,7 @@ def raised(term: Term, power: Expr, facts: Facts) -> Term:
     """Positive factors split off a power; the others stay together under it."""
     switches = [part.args[0] for part in Mul.make_args(power) if isinstance(part, Indicator)]
     conditions = tuple(disjunction(*map(negation, switches), condition) for condition in term.conditions)
-    result = Term(exponent=term.exponent * power, conditions=conditions)
+    result = Term(exponent=term.exponent and term.exponent * power, conditions=conditions)
     if power.is_Integer and is_small(term.number, power):
         return result * Term(term.number**power, {base: own * power for base, own in term.powers.items()})
     inside = facts.with_(*term.conditions)
@@ -311,7 +320,7 @@ def _exponential(exponent: Expr, facts: Facts) -> Term:
 
 
 def _gamma(argument: Expr, facts: Facts) -> list[Term]:
-    if (2 * argument).is_Integer and 0 < argument <= MAX_GAMMA:
+    if argument.is_Rational and argument.q <= 2 and 0 < argument <= MAX_GAMMA:
         return terms(gamma(argument), facts)
     return [Term(powers={Gamma(argument): S.One})]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from sympy import Dummy, Expr, Function, Mul, Symbol, exp, log
+from sympy import Dummy, Expr, Function, Mul, Pow, S, Symbol, exp, log
 
 from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Times, Vector
 
@@ -96,6 +96,8 @@ def to_power(base: Expr, exponent: Expr) -> Expr:
     """A number whose power would be too long is kept from SymPy, which would work it out."""
     if base == 1:
         return base
+    if exponent is S.One or (base.is_Symbol and exponent.is_Rational and exponent != 0):
+        return base if exponent is S.One else Pow(base, exponent, evaluate=False)
     number, rest = base.as_coeff_Mul(rational=True)
     if not exponent.is_Rational or is_small(number, exponent * (1 if exponent.is_Integer else ROOT_COST)):
         with suppress(ValueError):  # SymPy 1.14 fails on the root of a multiple of a large composite square

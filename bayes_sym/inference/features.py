@@ -74,7 +74,7 @@ def _of_real(statistic: Expr, weight: Expr, variable: Expr, facts: Facts) -> tup
         return Feature("power", (power, weight)), {}
     if isinstance(statistic, Abs) and variable not in free(centre := variable - statistic.args[0]):
         return Feature("distance", (centre, weight)), {}
-    if statistic == log(variable) ** 2:
+    if isinstance(base, log) and base.args[0] == variable and power == 2:
         return Feature("squared log", (weight,)), {}
     match polynomial(statistic.args[0], variable, facts) if isinstance(statistic, log) else None:
         case [shift, slope]:

@@ -46,13 +46,14 @@ def _candidates(piece: Piece) -> Iterator[Match]:
     found = matches(
         piece.kernel.on(()), over.variable, over.discrete, (piece.low, piece.high), piece.facts, over.like
     )
-    found = (match for match in found if not over.among or match.pattern.generic.family in over.among)
-    return (match for match in found if over.facts.allows(match.plain.valid))
+    return (match for match in found if not over.among or match.pattern.generic.family in over.among)
 
 
 def _covers(match: Match, piece: Piece) -> bool:
     """Whether the piece is the family's whole support."""
-    distribution = match.plain.distribution
+    generic = match.pattern.generic
+    is_fixed = piece.variable.is_commutative and free(generic.family.support) <= {generic.point}
+    distribution = generic if is_fixed else match.plain.distribution
     if piece.variable.is_commutative:
         span = zip(_span(distribution, piece), (piece.low, piece.high), strict=True)
         return not piece.kernel.conditions and all(_same(*pair, piece) for pair in span)
@@ -67,10 +68,10 @@ def recognised(piece: Piece) -> Match | None:
     doubtful = None
     for match in _candidates(piece) if piece.point is None else ():
         if _covers(match, piece):
-            # A count's kernel may fit in several ways, and only the right one has valid parameters.
-            if all(map(over.facts.decide, match.plain.valid)) or (over.proper and not over.discrete):
+            # An integrable kernel has valid parameters, but a count's may fit in several ways.
+            if (over.proper and not over.discrete) or all(map(over.facts.decide, match.plain.valid)):
                 return match
-            doubtful = doubtful or match
+            doubtful = doubtful or (match if over.facts.allows(match.plain.valid) else None)
     return doubtful if doubtful and (over.proper or over.granted(doubtful.plain.valid)) else None
 
 
@@ -84,7 +85,7 @@ def by_normaliser(piece: Piece) -> Expr | None:
 
 def by_cdf(piece: Piece) -> Expr | None:
     facts = piece.over.facts
-    for match in _candidates(piece):
+    for match in (match for match in _candidates(piece) if facts.allows(match.plain.valid)):
         distribution, valid, *_ = match.plain
         first, last = _span(distribution, piece)
         within = [first.is_infinite or facts.nonnegative(piece.low - first)]

@@ -178,7 +178,9 @@ class Piece:
         """Whether the variable is inside something that no change of variable can open."""
         opaque = (nodes.Binder, nodes.Applied, nodes.Element, nodes.Array, Indicator, nodes.Cases)
         return any(
-            isinstance(part, opaque) and self.variable in free(part) for part in walk(self.kernel.formula)
+            isinstance(part, opaque) and self.variable in free(part)
+            for own in self.kernel.parts
+            for part in walk(own)
         )
 
     def give_up(self) -> Expr:
@@ -222,7 +224,7 @@ def _smooth(kernel: Term, over: Over, keeping: tuple[type, ...]) -> Iterator[tup
     variable = over.variable
     knotty = [condition for condition in kernel.conditions if _is_kinked(condition, variable, ())]
     plain = [condition for condition in kernel.conditions if condition not in knotty]
-    if knotty or _is_kinked(kernel.formula, variable, keeping):
+    if knotty or any(_is_kinked(part, variable, keeping) for part in kernel.parts):
         whole = Indicator(conjunction(*knotty)) * kernel.formula
         split = list(islice(regions(whole, over.facts.with_(*plain), frozenset({variable})), MAX_REGIONS))
         if len(split) == MAX_REGIONS:
