@@ -12,7 +12,7 @@ from sympy import Add, Dummy, Expr, Mul, Rational, S, atan, erf, erfc, exp, floo
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.deadline import check_time
 from bayes_sym.algebra.inequalities import Inequality, contradictory
-from bayes_sym.algebra.logic import conjuncts, negation, whole_between
+from bayes_sym.algebra.logic import between, conjunction, conjuncts, negation, whole_between
 from bayes_sym.algebra.nodes import AtMost, Element, Equal, ForAll, Label, Less, Plate, Sum, Unequal
 from bayes_sym.algebra.rational import expand, factors, order, vanishes
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, size, substitute, walk
@@ -262,21 +262,17 @@ class Facts:
                 for c in self.conditions
                 if isinstance(c, ForAll) and member.base in free(c)
             )
-            self._instances[member] = conjuncts(*(condition for condition in found if condition is not None))
+            self._instances[member] = ()  # for an index that is a member itself
+            self._instances[member] = conjuncts(
+                *(own for inside, own in filter(None, found) if self.decide(inside))
+            )
         return self._instances[member]
 
     def _by_form(self, expr: Expr) -> int:
         match expr:
             case Add() | Mul() if expr.is_commutative:
                 return reduce(_plus if expr.is_Add else _times, map(self.signs, expr.args))
-            case (
-                exp()
-                | erfc()
-                | nodes.MultiGamma()
-                | nodes.GammaQ()
-                | nodes.BetaFunction()
-                | nodes.Factorial()
-            ):
+            case exp() | erfc() | nodes.MultiGamma() | nodes.GammaQ():
                 return POSITIVE
             case polygamma() if expr.args[0] == 1:
                 return POSITIVE
@@ -451,12 +447,19 @@ def _extend(facts: Facts, conditions: tuple[Expr, ...]) -> Facts:
 
 
 @lru_cache(CACHE_SIZE)
-def _instance(condition: Expr, member: Element) -> Expr | None:
-    indices = set()
+def _instance(condition: Expr, member: Element) -> tuple[Expr, Expr] | None:
+    """The range that the member must lie in, and what then holds of it."""
+    plates = []
     while isinstance(condition, ForAll):
-        indices.add(condition.index)
+        plates.append(condition.plate)
         condition = condition.body
     for part in walk(condition):
-        if isinstance(part, Element) and part.base == member.base and set(part.indices) == indices:
-            return substitute(condition, dict(zip(part.indices, member.indices, strict=False)))
+        if (
+            isinstance(part, Element)
+            and part.base == member.base
+            and set(part.indices) == {p.variable for p in plates}
+        ):
+            inside = conjunction(*(between(plate.low, plate.variable, plate.high) for plate in plates))
+            places = dict(zip(part.indices, member.indices, strict=False))
+            return substitute(inside, places), substitute(condition, places)
     return None

@@ -116,6 +116,11 @@ class Element(Node):
         return f"{args[0]}[{', '.join(args[1:])}]"
 
 
+def owner(part: Expr) -> Expr:
+    """The name that a member, a slice or an entry belongs to."""
+    return part.base if isinstance(part, Element) else part
+
+
 class Applied(Node):
     """`Applied(name, subjects, given)`: `p(x | y)`, `E[x]` or `f(x)`, with no formula behind it."""
 

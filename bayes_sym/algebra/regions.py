@@ -25,6 +25,7 @@ from bayes_sym.algebra.nodes import (
 from bayes_sym.algebra.traversal import free, rebuild, substitute
 
 Holding = frozenset[Expr] | None
+PIECEWISE = (Indicator, Cases, Abs, Max, Min)
 
 
 def branches(expr: Expr) -> list[tuple[Expr, Expr]]:
@@ -56,7 +57,7 @@ def settle(expr: Expr, facts: Facts, holding: Holding, questions: list[Expr]) ->
         or (holding is not None and not holding & free(expr))
     ):
         return expr
-    if not isinstance(expr, (Indicator, Cases, Abs, Max, Min)):
+    if not isinstance(expr, PIECEWISE):
         return rebuild(expr, [settle(part, facts, holding, questions) for part in expr.args])
     for condition, value in branches(expr):
         condition = settle(condition, facts, holding, questions)

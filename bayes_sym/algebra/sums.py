@@ -76,7 +76,7 @@ def plate_sum(body: Expr, plate: Plate, facts: Facts) -> Expr:
     return Sum(body, *plate)
 
 
-def multiplied_out(expr: Expr, facts: Facts) -> Expr:
+def with_plain_sums(expr: Expr, facts: Facts) -> Expr:
     """With only monomials left under its sums."""
 
     def rule(part: Expr) -> Expr:

@@ -8,7 +8,19 @@ from functools import lru_cache
 
 from sympy import Dummy, Expr, Function, Mul, Pow, S, Symbol, exp, log
 
-from bayes_sym.algebra.nodes import Binder, Defined, Element, Explicit, Label, Named, Times, Vector
+from bayes_sym.algebra.nodes import (
+    Binder,
+    Defined,
+    Element,
+    Explicit,
+    Integral,
+    Label,
+    Named,
+    Product,
+    Sum,
+    Times,
+    Vector,
+)
 
 CACHE_SIZE = 1 << 15
 MAX_BITS = 1_000_000
@@ -40,6 +52,14 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 def contains(expr: Expr, kind: type | tuple[type, ...]) -> bool:
     return any(isinstance(part, kind) for part in walk(expr))
+
+
+def is_open(expr: Expr) -> bool:
+    """Whether an integral, or an infinite sum or product, is left in it."""
+    return any(
+        isinstance(p, Integral) or (isinstance(p, (Sum, Product)) and p.plate.size.is_infinite)
+        for p in walk(expr)
+    )
 
 
 @lru_cache(CACHE_SIZE)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sympy import Expr, Symbol
 
 from bayes_sym.algebra.nodes import Label
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import free, is_open
 from bayes_sym.api.limits import within_limits
 from bayes_sym.inference.steps import Phrase
 from bayes_sym.numeric.evaluate import exact, holds
@@ -71,7 +71,7 @@ class Answer:
     @property
     def closed_form(self) -> bool:
         """False when an integral or an infinite sum is left in the formula."""
-        return answers.is_closed(self._formula)
+        return not is_open(self._formula)
 
     @property
     def conditions(self) -> list[str]:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bayes_sym.algebra.nodes import owner
 from bayes_sym.api.answer import Answer
 from bayes_sym.api.files import save
 from bayes_sym.api.limits import within_limits
-from bayes_sym.inference.request import owner
 from bayes_sym.model import bif
 from bayes_sym.model.build import build
 from bayes_sym.model.graph import Graph

@@ -9,9 +9,8 @@ from typing import Any
 from sympy import Expr
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import FALSE, Element
+from bayes_sym.algebra.nodes import FALSE, Element, owner
 from bayes_sym.algebra.traversal import free, substitute
-from bayes_sym.inference.request import owner
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import Binding

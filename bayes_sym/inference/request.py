@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sympy import Expr, S, Symbol
 
-from bayes_sym.algebra.nodes import TRUE, Element
+from bayes_sym.algebra.nodes import TRUE
 from bayes_sym.algebra.traversal import free
 from bayes_sym.model.graph import Graph, Variable
 from bayes_sym.syntax.source import BayesSymError
@@ -18,11 +18,6 @@ Abbreviations = dict[tuple[str, Expr], Expr]
 
 class NoDensity(BayesSymError):
     """The targets have no density, though expectations and probabilities may exist."""
-
-
-def owner(part: Expr) -> Expr:
-    """The name that a member, a slice or an entry belongs to."""
-    return part.base if isinstance(part, Element) else part
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from bayes_sym.algebra.nodes import (
     Slice,
     Unequal,
     Vector,
+    owner,
 )
 from bayes_sym.algebra.traversal import free, rewrite, substitute, walk
 from bayes_sym.inference.request import Request
@@ -179,9 +180,7 @@ def _unrolled(request: Request, plates: Unrolling) -> Unrolled:
     observed: dict[Symbol, Expr] = {}
     named = free(Tuple(*request.targets, *request.given))
     for subject, value in request.graph.observed.items():
-        if (
-            subject.base if isinstance(subject, Element) else subject
-        ) in named & request.graph.variables.keys():
+        if (owner(subject)) in named & request.graph.variables.keys():
             observed |= _paired(subject, members.of(subject, known), plates.observed.get(subject, value))
 
     given, more = dict[Symbol, Expr](), []
@@ -201,7 +200,7 @@ def _unrolled(request: Request, plates: Unrolling) -> Unrolled:
 
     targets: list[Expr] = []
     for target in request.targets:
-        base = target.base if isinstance(target, Element) else target
+        base = owner(target)
         targets += members.of(target, known) if base in members.plated else [members.written(target, known)]
     weight = members.written(request.weight, known)
     event = conjunction(members.written(request.event, known), *more)

@@ -12,7 +12,7 @@ from sympy import Expr, S, Symbol
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts, for_all
-from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Element, Equal, Whole
+from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Element, Equal, Whole, owner
 from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.families.family import Distribution, Tabulated
@@ -254,7 +254,7 @@ class _Builder:
             )
         for case, guard in zip(group, guards, strict=True):
             for test in conjuncts(guard) if case.guard is not None else ():
-                subject = test.args[0].base if isinstance(test.args[0], Element) else test.args[0]
+                subject = owner(test.args[0])
                 if (
                     isinstance(test, Equal)
                     and not free(test.args[1])

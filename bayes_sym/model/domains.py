@@ -23,6 +23,7 @@ from bayes_sym.algebra.nodes import (
     Less,
     Plate,
     Whole,
+    owner,
 )
 from bayes_sym.algebra.rational import factors, vanishes
 from bayes_sym.algebra.regions import regions, settle
@@ -86,10 +87,6 @@ def almost_surely(variable: Variable) -> Expr:
     return for_all(conjunction(*map(opened, support(variable))), *variable.plates)
 
 
-def _owner(part: Expr) -> Expr:
-    return part.base if isinstance(part, Element) else part
-
-
 def assignments(
     exprs: Sequence[Expr], values: Values, limit: int = MAX_VALUES
 ) -> Iterator[dict[Expr, Expr]] | None:
@@ -98,8 +95,8 @@ def assignments(
     stack = list(exprs)
     while stack:
         part = stack.pop(0)
-        if _owner(part) in values:
-            found[part] = values[_owner(part)]
+        if owner(part) in values:
+            found[part] = values[owner(part)]
         elif not part.args or not hasattr(part, "plate"):
             stack += part.args
     if prod(map(len, found.values())) > limit:
@@ -207,8 +204,8 @@ def demands(condition: Expr, variables: Mapping[Symbol, Variable], facts: Facts)
     if not random:
         yield condition
         return
-    member = next(p for p in walk(condition) if _owner(p) in random)
-    variable = variables[_owner(member)]
+    member = next(p for p in walk(condition) if owner(p) in random)
+    variable = variables[owner(member)]
     bounds = [
         substitute(c, {variable.member: member}) for c in support(variable) if is_bound(c, variable.member)
     ]

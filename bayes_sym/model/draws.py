@@ -8,7 +8,18 @@ from dataclasses import dataclass
 from sympy import Expr, S, Symbol
 
 from bayes_sym.algebra.logic import between, cases, conjunction, disjunction, negation
-from bayes_sym.algebra.nodes import TRUE, Applied, Cases, Condition, Definite, Element, Equal, Label, Plate
+from bayes_sym.algebra.nodes import (
+    TRUE,
+    Applied,
+    Cases,
+    Condition,
+    Definite,
+    Element,
+    Equal,
+    Label,
+    Plate,
+    owner,
+)
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.model.distributions import distribution
 from bayes_sym.model.lowering import Lowering
@@ -125,9 +136,7 @@ def _density(written: tree.Tree, points: list[Expr], declared: list[Expr], lower
         case tree.Name(text="Any"):
             return Applied.of("p", points, declared)
         case tree.Call(function="Density" | "Kernel", arguments=(formula, *support), given=()):
-            matrices = (
-                p for p in points if getattr(p.base if isinstance(p, Element) else p, "symmetric", False)
-            )
+            matrices = (p for p in points if getattr(owner(p), "symmetric", False))
             condition = conjunction(*map(lowering.condition, support), *map(Definite, matrices))
             value = lowering.number(formula)
             return value if condition == TRUE else Cases(condition, value)

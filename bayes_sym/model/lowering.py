@@ -10,7 +10,7 @@ from sympy import Dummy, Expr, Rational, S, Symbol, pi
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import compare, conjunction, disjunction, negation, whole_between
-from bayes_sym.algebra.nodes import Applied, Element, Label, Named, Plate, Vector, columns, rows, shape
+from bayes_sym.algebra.nodes import Applied, Element, Label, Named, Plate, Vector, columns, owner, rows, shape
 from bayes_sym.algebra.sums import entry, is_vector
 from bayes_sym.algebra.traversal import element
 from bayes_sym.families.family import FAMILIES
@@ -108,7 +108,7 @@ class Lowering:
         return value
 
     def _labels(self, value: Expr) -> list[Expr]:
-        variable = value.base if isinstance(value, Element) else value
+        variable = owner(value)
         return (
             [label for label in self.outcomes(variable) if isinstance(label, Label)]
             if variable.is_Symbol
@@ -173,7 +173,7 @@ class Lowering:
         labels = self._labels(subject)
         if not labels:
             return self.value(written)
-        listed = self.outcomes(subject.base if isinstance(subject, Element) else subject)
+        listed = self.outcomes(owner(subject))
         if isinstance(written, (tree.Name, tree.Quoted, tree.Number)):
             for value in outcome(written), Label(written.span.text):
                 if value in listed:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import sympy
@@ -393,3 +393,17 @@ def _import_call(expr: Basic, arguments: list[Expr]) -> Expr:
         case AppliedUndef(), _:
             return nodes.Applied.of(expr.name, arguments)
     raise _Foreign(str(expr.func))
+
+
+def through_sympy(
+    method: Callable[..., Any], arguments: Sequence[Expr], positive: Iterable[Expr]
+) -> Expr | None:
+    """What one of SymPy's searches makes of some formulas in real symbols, if that is real and finite."""
+    symbols, positive = frozenset().union(*map(free, arguments)), set(positive)
+    typed = {
+        to_sympy(symbol): sympy.Dummy(real=True, positive=symbol in positive or None) for symbol in symbols
+    }
+    found = method(*(sympy.S(to_sympy(argument)).xreplace(typed) for argument in arguments))
+    if found.has(sympy.I, sympy.oo, sympy.nan):
+        return None
+    return from_sympy(found.xreplace({new: old for old, new in typed.items()}), symbols)

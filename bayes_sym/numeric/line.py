@@ -13,7 +13,7 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts, gap
 from bayes_sym.algebra.logic import between
 from bayes_sym.algebra.nodes import AtMost, Equal, Less, Unequal
-from bayes_sym.algebra.regions import branches
+from bayes_sym.algebra.regions import PIECEWISE, branches
 from bayes_sym.algebra.solving import Unsolved, is_bound
 from bayes_sym.algebra.traversal import CACHE_SIZE, free, rebuild
 from bayes_sym.numeric.binding import compute
@@ -94,7 +94,7 @@ class Line:
     def _split(self, expr: Expr, low: Expr, high: Expr) -> Iterable[Run]:
         if isinstance(expr, nodes.Defined):
             return self.split(expr.definition, low, high)
-        if isinstance(expr, (nodes.Cases, nodes.Indicator, nodes.Abs, nodes.Max, nodes.Min)):
+        if isinstance(expr, PIECEWISE):
             return self._first_of(branches(expr), low, high)
         runs = [Run(low, high, ())]
         for part in expr.args:

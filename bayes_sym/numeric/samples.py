@@ -16,7 +16,7 @@ from bayes_sym.numeric.evaluate import holds
 MAX_DRAWS = 2_000
 _VALUES = [
     *(fmpq(*pair) for pair in ((1, 3), (3, 5), (5, 4), (7, 3), (1, 10), (9, 10), (-2, 3), (-7, 4))),
-    *map(fmpq, (0, 1, 2, 3, 5, 12, -4)),
+    *map(fmpq, (0, 1, 2, 3, 5, 12, 40, 1000, -4)),
 ]
 
 

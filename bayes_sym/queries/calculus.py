@@ -12,7 +12,8 @@ from sympy import Expr, S
 from bayes_sym.algebra.calculus import derivative, leading_power
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import between, whole_between
-from bayes_sym.algebra.nodes import Applied, Binder, Cases, Named, Sum
+from bayes_sym.algebra.nodes import Applied, Binder, Cases, Named, Sum, Unequal
+from bayes_sym.algebra.rational import factors
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.terms import canonical
 from bayes_sym.algebra.tidy import formula, tidy
@@ -22,7 +23,7 @@ from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.budget import within
 from bayes_sym.numeric.evaluate import ball
-from bayes_sym.numeric.export import from_sympy, to_sympy
+from bayes_sym.numeric.export import through_sympy
 from bayes_sym.numeric.samples import samples
 from bayes_sym.syntax.source import BayesSymError
 
@@ -40,7 +41,7 @@ def carried_out(expr: Expr, graph: Graph, conditions: Iterable[Expr]) -> Derivat
         elif expr.name == "diff":
             value, reason = tidy(derivative(*expr.subjects), facts), "differentiate"
         else:
-            value, reason = _limit(facts, *expr.subjects), "the leading terms"
+            value, reason = _limit(facts, needs, *expr.subjects), "the leading terms"
     except Unsolved:
         raise BayesSymError(
             f"this {'derivative' if expr.name == 'diff' else 'limit'} was not found"
@@ -66,7 +67,7 @@ def _integral(expr: Binder, facts: Facts, needs: list[Expr]) -> Expr:
     return formula(integrate(body, over), outside.with_(*needs), outside.with_(*needs))
 
 
-def _limit(facts: Facts, body: Expr, variable: Expr, end: Expr) -> Expr:
+def _limit(facts: Facts, needs: list[Expr], body: Expr, variable: Expr, end: Expr) -> Expr:
     if end is S.NegativeInfinity:
         body, end = substitute(body, {variable: -variable}), S.Infinity
     body = canonical(unfold(body, Named, frozenset({variable})), facts)
@@ -74,6 +75,12 @@ def _limit(facts: Facts, body: Expr, variable: Expr, end: Expr) -> Expr:
         return body
     if (found := leading_power(body, variable, end, facts)) and variable not in free(found[0]):
         coefficient, order = found
+        leading = (
+            leading_power(base, variable, end, facts)
+            for base, power in factors(body)[1].items()
+            if power < 0 or order < 0
+        )
+        needs += facts.prune(Unequal(own, S.Zero) for own, _ in filter(None, leading))
         if order >= 0:
             return S.Zero if order else coefficient
         above = facts.sign(variable - end) == 1 or end.is_infinite or order % 2 == 0
@@ -91,10 +98,12 @@ def _limit(facts: Facts, body: Expr, variable: Expr, end: Expr) -> Expr:
 def _searched(body: Expr, variable: Expr, end: Expr, conditions: tuple[Expr, ...]) -> Expr | None:
     """SymPy's limit, if the formula comes near to it from each side that the conditions allow."""
     facts, symbols = Facts(conditions), free(body) | free(end)
-    typed = {to_sympy(s): sympy.Dummy(real=True, positive=facts.positive(s) or None) for s in symbols}
-    own, point, target = (sympy.S(to_sympy(part)).xreplace(typed) for part in (body, variable, end))
-    found = sympy.limit(own, point, target, "-" if facts.side(variable - end) == -1 else "+")
-    value = from_sympy(found.xreplace({new: old for old, new in typed.items()}), symbols)
+    side = "-" if facts.side(variable - end) == -1 else "+"
+    value = through_sympy(
+        lambda *own: sympy.limit(*own, side), (body, variable, end), filter(facts.positive, symbols)
+    )
+    if value is None:
+        return None
     sides = [side for side in (1, -1) if facts.side(variable - end) != -side]
     step = sympy.Dummy("t")
     places = [step] if end.is_infinite else [end + side / step for side in sides]

@@ -18,9 +18,9 @@ from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.terms import terms
 from bayes_sym.algebra.tidy import formula
-from bayes_sym.algebra.traversal import contains, free, substitute, walk
+from bayes_sym.algebra.traversal import contains, free, is_open, substitute, walk
 from bayes_sym.families.family import Distribution, Tabulated
-from bayes_sym.inference.integration import Divergent, Over, integrate, is_open
+from bayes_sym.inference.integration import Divergent, Over, integrate
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.symbolic.factors import stand_in
 from bayes_sym.model import domains

@@ -11,14 +11,14 @@ from sympy import Expr, S, Symbol, Tuple, log
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction, conjuncts, for_all
-from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Cases, Element, Indicator, Less, Whole
+from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Cases, Element, Indicator, Less, Whole, owner
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import free, substitute, unfold
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference import infer
 from bayes_sym.inference.observing import observations, observe
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.symbolic import finite
 from bayes_sym.inference.symbolic.factors import stand_in

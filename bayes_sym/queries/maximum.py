@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -31,12 +31,13 @@ from bayes_sym.algebra.rational import shortest, simplify
 from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.statistics import collect
-from bayes_sym.algebra.sums import multiplied_out
+from bayes_sym.algebra.sums import with_plain_sums
 from bayes_sym.algebra.terms import canonical, extreme, single, terms, total
 from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import contains, free, substitute, unfold
 from bayes_sym.inference.integration import Over, Piece, pieces
 from bayes_sym.inference.recognition import matches
+from bayes_sym.numeric.binding import bind
 from bayes_sym.numeric.cases import explore
 from bayes_sym.numeric.evaluate import holds
 from bayes_sym.numeric.line import Run
@@ -75,7 +76,7 @@ class Search:
         self.needs[:] = [substitute(need, values) for need in self.needs]
         found = (substitute(best, values), *rest)
         return [
-            shortest(tidy(own, self.facts) for own in (value, multiplied_out(value, self.facts)))
+            shortest(tidy(own, self.facts) for own in (value, with_plain_sums(value, self.facts)))
             for value in found
         ]
 
@@ -95,20 +96,8 @@ class Search:
             return Add(*(peak for _, peak, _ in peaks)) - Add(*cuts)
         if not peaks or any(isinstance(peak, (Cases, Points)) for _, peak, _ in peaks):
             raise Unsolved
-        heights = [(peak, guarded(guard, substitute(body, {variable: peak}))) for guard, peak, body in peaks]
-        return cases(
-            (
-                conjunction(
-                    *(
-                        (Less if j < i else AtMost)(other, height)
-                        for j, (_, other) in enumerate(heights)
-                        if j != i
-                    )
-                ),
-                peak,
-            )
-            for i, (peak, height) in enumerate(heights)
-        )
+        heights = ((peak, guarded(guard, substitute(body, {variable: peak}))) for guard, peak, body in peaks)
+        return greatest(_highest(heights), self.facts)
 
     def _of_array(self, function: Expr, over: Over) -> Expr:
         """The mode of the family whose kernel it is."""
@@ -124,6 +113,11 @@ class Search:
                 mode = distribution.fill(distribution.family.mode)
                 guard, mode = mode.args if isinstance(mode, Cases) else (conjunction(), mode)
                 self.needs += self.facts.prune([guard, *(c for c in valid if isinstance(c, Definite))])
+                own = self.facts.with_(distribution.fill(distribution.family.support))
+                inside = [substitute(c, {over.variable: mode}) for c in own.prune(found[0].kernel.conditions)]
+                if not self.facts.allows(c if free(c) else bind(c, {}) for c in inside):
+                    raise Unsolved
+                self.needs += self.facts.prune(inside)
                 return tidy(mode, self.facts)
         raise Unsolved
 
@@ -235,22 +229,30 @@ def _signs(slope: Expr, piece: Piece) -> tuple[Run, ...]:
 
 def _of_numbers(smooth: Sequence[tuple[Expr, Expr, Piece]], variable: Expr) -> Expr:
     """With no parameters, all local maxima are found and compared."""
-    heights: dict[Expr, Expr] = {}
+    found: list[tuple[Expr, Expr]] = []
     for _, body, piece in smooth:
         slope = derivative(single(body, piece.facts).log, variable)
         runs = _signs(slope, piece)
         if slope == 0:
-            heights |= {Less(piece.low, piece.high): body}
+            found.append((Less(piece.low, piece.high), body))
             continue
         peaks = [run.high for run in runs if run.value > 0] + [runs[0].low] * (runs[0].value < 0)
-        heights |= {_finite(peak, variable): substitute(body, {variable: peak}) for peak in peaks}
-    if not heights:
+        found += [(_finite(peak, variable), substitute(body, {variable: peak})) for peak in peaks]
+    if not found:
         raise Unsolved
-    unbounded = {peak: S.One for peak, height in heights.items() if height.has(S.ComplexInfinity, S.Infinity)}
-    best = greatest(unbounded or heights, Facts())
+    unbounded = {peak: S.One for peak, height in found if height.has(S.ComplexInfinity, S.Infinity)}
+    best = greatest(unbounded or _highest(found), Facts())
     if any(isinstance(part, Less) for part in (best, *best.args)):
         raise BayesSymError(f"there is no single best value: it is flat in {variable}")
     return best
+
+
+def _highest(heights: Iterable[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
+    """At a jump, two pieces give one point a height each."""
+    found: dict[Expr, Expr] = {}
+    for point, height in heights:
+        found[point] = Max(found[point], height) if point in found else height
+    return found
 
 
 def greatest(heights: Mapping[Expr, Expr], facts: Facts) -> Expr:

@@ -9,7 +9,7 @@ from sympy import Expr, S
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Named, shape
+from bayes_sym.algebra.nodes import Named, owner, shape
 from bayes_sym.algebra.rational import shortest
 from bayes_sym.algebra.terms import is_piecewise
 from bayes_sym.algebra.tidy import formula, tidy
@@ -17,7 +17,7 @@ from bayes_sym.algebra.traversal import free, unfold
 from bayes_sym.algebra.words import transpose
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
-from bayes_sym.inference.request import NoDensity, Request, owner
+from bayes_sym.inference.request import NoDensity, Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step, merged
 from bayes_sym.model.functions import describe, multiply
 from bayes_sym.numeric.binding import bind

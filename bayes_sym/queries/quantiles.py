@@ -10,7 +10,7 @@ from functools import cached_property
 from sympy import Dummy, Expr, S, Symbol, Tuple, ceiling
 
 from bayes_sym.algebra.logic import cases, conjunction
-from bayes_sym.algebra.nodes import AtMost, Indicator, Label, Less, Max, Root
+from bayes_sym.algebra.nodes import AtMost, Indicator, Label, Less, Max, Root, owner
 from bayes_sym.algebra.rational import simplify
 from bayes_sym.algebra.regions import regions, settle
 from bayes_sym.algebra.solving import Unsolved, roots
@@ -20,7 +20,7 @@ from bayes_sym.algebra.traversal import free, substitute, unfold
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
 from bayes_sym.inference.recognition import ends
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.tables import joint_table
 from bayes_sym.numeric.binding import bind
@@ -95,7 +95,8 @@ class _Cumulative:
             return tidy(value, self.facts) if free(value) else bind(unfold(value), {})
         if named is not None and level == S.Half and named.family.is_symmetric:
             return named.fill(named.family.mode)
-        return self._solved(level) or Root(self.at(self.point) - level, self.point, *self.span)
+        solved = self._solved(level)
+        return Root(self.at(self.point) - level, self.point, *self.span) if solved is None else solved
 
     def _solved(self, level: Expr) -> Expr | None:
         with suppress(Unsolved):

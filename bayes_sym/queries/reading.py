@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr, Symbol, Tuple
 
 from bayes_sym.algebra.logic import conjunction
-from bayes_sym.algebra.nodes import Applied, Condition, Element, Equal, Shape, Slice, rows, shape
+from bayes_sym.algebra.nodes import Applied, Condition, Element, Equal, Shape, Slice, owner, rows, shape
 from bayes_sym.algebra.traversal import free
 from bayes_sym.model.graph import Graph
 from bayes_sym.model.lowering import CONSTANTS, Lowering
@@ -174,7 +174,7 @@ class Reading(Lowering):
         return Element(symbol, *own, *(Slice(*ends) for ends in self.axes[symbol][len(own) : depth]))
 
     def _listed(self, subject: Expr, written: tree.ListOf) -> Expr:
-        symbol = subject.base if isinstance(subject, Element) else subject
+        symbol = owner(subject)
 
         def read(part: Tree) -> Any:
             return (

@@ -19,9 +19,10 @@ from bayes_sym.algebra.nodes import (
     Indicator,
     Label,
     Named,
+    owner,
 )
 from bayes_sym.algebra.traversal import free
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.model.graph import Graph, Variable
 from bayes_sym.syntax.source import BayesSymError
 

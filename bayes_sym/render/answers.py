@@ -14,14 +14,12 @@ from bayes_sym.algebra.nodes import (
     Element,
     Equal,
     Explicit,
-    Integral,
     Label,
     Named,
     Points,
-    Product,
-    Sum,
+    owner,
 )
-from bayes_sym.algebra.traversal import free, walk
+from bayes_sym.algebra.traversal import free
 from bayes_sym.families.family import Distribution, Tabulated
 
 
@@ -83,14 +81,6 @@ def is_number(formula: Expr) -> bool:
     )
 
 
-def is_closed(formula: Expr) -> bool:
-    """Whether no integral or infinite sum is left in it."""
-    return not any(
-        isinstance(part, Integral) or (isinstance(part, (Sum, Product)) and part.plate.size.is_infinite)
-        for part in walk(formula)
-    )
-
-
 def parameters(formula: Expr) -> dict[str, Expr]:
     return formula.arguments if isinstance(formula, Distribution) else {}
 
@@ -123,4 +113,4 @@ def abbreviations(*formulas: Expr) -> list[Named]:
 def stem(named: Named) -> Expr:
     """An abbreviation's name, without its indices."""
     name = named.args[0]
-    return name.base if isinstance(name, Element) else name
+    return owner(name)

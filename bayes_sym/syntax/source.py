@@ -48,8 +48,9 @@ class Span(NamedTuple):
     def to(self, last: Span) -> Span:
         return Span(self.source, self.start, last.end)
 
-    def excerpt(self, context: int = 80) -> str:
-        """The span's first line with carets under the span; a long line is cut to `context` on each side."""
+    def excerpt(self) -> str:
+        """The span's first line with carets under the span; a long line is cut short on each side."""
+        context = 80
         text = self.source.text
         before = text[self.start - self.column + 1 : self.start][-context:].replace("\t", " ")
         after = text[self.start : self.start + 2 * context].partition("\n")[0].replace("\t", " ").rstrip()

@@ -150,6 +150,11 @@ def test_a_truncated_prior_with_whole_exponents_keeps_its_sign():
     assert float(model.derive("p(x)").at({"a": 2, "x": [1, 2]})) == pytest.approx(expected)
 
 
+def test_what_a_plate_demands_holds_only_of_its_own_members():
+    model = Model.parse("x[n] ~ Normal(0, sd=t[n]) for n in 2..N\ny ~ Uniform(-2, 2)")
+    assert model.derive("P(y * t[1] > 1)").at({"N": 3, "t": [-1, 1, 1]}) * 4 == 1
+
+
 def test_impossible_data_are_an_error_when_they_come():
     answer = Model.parse("theta ~ Beta(1, 1)\nk ~ Binomial(n, theta)").derive("E[theta | k]")
     with pytest.raises(BayesSymError):

@@ -65,6 +65,21 @@ def test_a_laplace_prior_gives_the_soft_threshold(seen, expected):
     assert found("w ~ Laplace(0, b)\ny ~ Normal(w, sd=1)", "mode(w | y)", b=1, y=seen) == expected
 
 
+def test_the_mode_at_a_jump_and_in_a_tie():
+    assert (
+        found(
+            "x ~ Kernel(indicator(x >= 2) * 10 * (3 - x) + indicator(x < 2) * (2 - x), 0 < x < 3)", "mode(x)"
+        )
+        == 2
+    )
+    assert found("assume a > 0\nx ~ Kernel(abs(x), -a < x < a)", "mode(x)", a=1) == [-1, 1]
+
+
+def test_a_limit_states_the_leading_coefficient_that_it_needs():
+    answer = Model.parse("assume a >= 0, N > 0").derive("limit(a * N / (a * N + 1), N, oo)")
+    assert (answer.expr, answer.conditions) == (1, ["a ≠ 0"])
+
+
 def test_the_mode_of_a_mixture_is_its_highest_peak():
     text = "c ~ Bernoulli(1/2)\nx | c = 1 ~ Normal(0, var=2)\nx | c = 0 ~ Normal(5, var=1)"
     peak = optimize.minimize_scalar(
@@ -133,6 +148,7 @@ def test_is_density(formula, verdict):
             "mle(w | k > 3)",
             "keeps rising|no closed form",
         ),
+        ("w ~ Dirichlet([2, 2, 2])", "mode(w | w[1] > 1/2)", "no closed form"),
         ("c ~ Categorical(a: 1/2, b: 1/2)", "median(c)", "no order"),
         ("x ~ Normal(m, var=1)", "mle(m)", "needs data"),
         ("x ~ Normal(m, var=1)", "sum(1 / k for k in 1..oo)", "diverges"),

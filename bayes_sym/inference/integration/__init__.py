@@ -5,6 +5,6 @@ the methods are tried on one: `kernels`, `convergence`, `elementary`, `swaps`, `
 """
 
 from bayes_sym.inference.integration.pieces import Divergent, Over, Piece, pieces
-from bayes_sym.inference.integration.rules import integrate, is_open
+from bayes_sym.inference.integration.rules import integrate
 
-__all__ = ["Divergent", "Over", "Piece", "integrate", "is_open", "pieces"]
+__all__ = ["Divergent", "Over", "Piece", "integrate", "pieces"]

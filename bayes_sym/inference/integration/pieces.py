@@ -25,8 +25,8 @@ from bayes_sym.algebra.nodes import (
     rows,
     shape,
 )
-from bayes_sym.algebra.rational import order, simplify
-from bayes_sym.algebra.regions import regions
+from bayes_sym.algebra.rational import factors, order, simplify
+from bayes_sym.algebra.regions import PIECEWISE, regions
 from bayes_sym.algebra.solving import Unsolved, is_bound, solve
 from bayes_sym.algebra.statistics import polynomial
 from bayes_sym.algebra.sums import column
@@ -87,7 +87,11 @@ class Over:
         def inner(condition: Expr) -> Expr:
             if not isinstance(condition, (AtMost, Equal)) or not free(condition) & self.continuous:
                 return condition
-            if contains(condition, (Indicator, nodes.Cases, Max, Min, floor, ceiling)):
+            if contains(condition, (*PIECEWISE, floor, ceiling)) or not gap(condition).is_commutative:
+                return condition
+            if not all(
+                free(base) & self.continuous or self.facts.sign(base) for base in factors(gap(condition))[1]
+            ):
                 return condition
             return Less(*condition.args) if isinstance(condition, AtMost) else nodes.FALSE
 
@@ -213,9 +217,7 @@ def pieces(expr: Expr, over: Over, keeping: tuple[type, ...] = ()) -> Iterator[t
 def _is_kinked(expr: Expr, variable: Expr, keeping: tuple[type, ...]) -> bool:
     if variable not in free(expr) or isinstance(expr, nodes.Binder):
         return False
-    if isinstance(expr, (nodes.Or, Indicator, nodes.Cases, nodes.Abs, Max, Min)) and not isinstance(
-        expr, keeping
-    ):
+    if isinstance(expr, (nodes.Or, *PIECEWISE)) and not isinstance(expr, keeping):
         return True
     return any(_is_kinked(part, variable, keeping) for part in expr.args)
 
@@ -243,7 +245,7 @@ def _smooth(kernel: Term, over: Over, keeping: tuple[type, ...]) -> Iterator[tup
 
 def _solved(condition: Expr, over: Over, facts: Facts) -> Expr:
     variable = over.variable
-    if isinstance(condition, Unequal) and not over.discrete:
+    if isinstance(condition, Unequal) and not over.discrete and is_bound(Equal(*condition.args), variable):
         return nodes.TRUE
     if isinstance(condition, Whole) and over.discrete and condition.args[0] != variable:
         rests = (condition.args[0] - side * variable for side in (1, -1))

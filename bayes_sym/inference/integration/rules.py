@@ -10,13 +10,13 @@ from sympy import Add, Expr, Mul, S
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.calculus import derivative
 from bayes_sym.algebra.logic import conjunction, guarded
-from bayes_sym.algebra.nodes import Abs, Delta, Plate, Product
+from bayes_sym.algebra.nodes import Abs, Delta, Equal, Plate, Product
 from bayes_sym.algebra.rational import expand, simplify
 from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.statistics import MAX_POWER, polynomial
 from bayes_sym.algebra.sums import members, plate_sum
 from bayes_sym.algebra.terms import Term
-from bayes_sym.algebra.traversal import free, size, substitute, walk
+from bayes_sym.algebra.traversal import free, size, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import convergence
 from bayes_sym.inference.integration.elementary import by_antiderivative, by_residues
@@ -33,14 +33,6 @@ MAX_CHANGED = 150
 """The size of the longest kernel whose variable is changed."""
 MAX_EXPANDED = 200
 SHORT_SUM = 12
-
-
-def is_open(expr: Expr) -> bool:
-    """Whether an integral or a series is left in it."""
-    return any(
-        isinstance(part, nodes.Integral) or (isinstance(part, nodes.Sum) and part.plate.size.is_infinite)
-        for part in walk(expr)
-    )
 
 
 def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
@@ -116,7 +108,8 @@ def _at_roots(piece: Piece) -> Expr:
     """A delta picks out the solutions of its equation, each over the size of the derivative there."""
     variable, kernel = piece.variable, piece.kernel
     if piece.over.discrete:
-        return _written_out(piece) or piece.give_up()
+        written = _written_out(piece)
+        return piece.give_up() if written is None else written
     delta = next(base for base in kernel.powers if isinstance(base, Delta))
     rest = (kernel / Term(powers={delta: S.One})).on([*piece.bounds, *kernel.conditions])
     try:
@@ -132,6 +125,15 @@ def _at_roots(piece: Piece) -> Expr:
         value = substitute(rest.formula, place) / Abs(simplify(substitute(slope, place)))
         if not value.has(S.NaN, S.ComplexInfinity) and simplify(substitute(slope, place)) != 0:
             parts.append(guarded(substitute(conjunction(condition, *rest.conditions), place), value))
+    flat = Equal(slope, S.Zero)
+    if (
+        variable not in free(slope)
+        and free(slope) & piece.over.random
+        and piece.over.facts.allows(piece.over.opened([flat]))
+    ):
+        # The variable drops out of the equation with positive probability, which leaves a point mass.
+        mass = Delta(substitute(delta.args[0], {variable: S.Zero})) * integrate(rest.expr, piece.over)
+        parts.append(guarded(flat, mass))
     piece.over.methods.append("change of variable, with its Jacobian")
     return Add(*parts)
 

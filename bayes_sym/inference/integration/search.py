@@ -15,7 +15,7 @@ from bayes_sym.algebra.traversal import contains, free, substitute, walk
 from bayes_sym.inference.integration.pieces import Piece
 from bayes_sym.numeric.budget import within
 from bayes_sym.numeric.evaluate import ball
-from bayes_sym.numeric.export import from_sympy, to_sympy
+from bayes_sym.numeric.export import through_sympy
 from bayes_sym.numeric.samples import samples
 
 SECONDS = 1.5
@@ -51,24 +51,11 @@ def _searched(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
 
 
 def _search(left: Expr, known: tuple[Expr, ...]) -> Expr | None:
-    facts = (
-        Facts(known).with_(nodes.Less(left.plate.low, left.index))
-        if left.plate.low.is_finite
-        else Facts(known)
+    method = sympy.summation if isinstance(left, nodes.Sum) else sympy.integrate
+    value = through_sympy(
+        lambda body, *limits: method(body, limits), left.args, filter(Facts(known).positive, free(left))
     )
-    symbols = free(left) | {left.index}
-    typed = {
-        to_sympy(s): sympy.Dummy(real=True, positive=(facts.positive(s) and s != left.index) or None)
-        for s in symbols
-    }
-    body, index, low, high = (sympy.S(to_sympy(part)).xreplace(typed) for part in left.args)
-    found = (sympy.summation if isinstance(left, nodes.Sum) else sympy.integrate)(body, (index, low, high))
-    value = from_sympy(found.xreplace({new: old for old, new in typed.items()}), symbols)
-    return (
-        None
-        if value is None or contains(value, nodes.Binder) or found.has(sympy.I, sympy.oo, sympy.nan)
-        else value
-    )
+    return None if value is None or contains(value, nodes.Binder) else value
 
 
 def _agrees(left: Expr, value: Expr, known: tuple[Expr, ...]) -> bool:

@@ -54,7 +54,9 @@ def _changes(piece: Piece, u: Expr) -> Iterator[Change]:
             yield Change(origin + unit * u, side, (low, high))
 
     if piece.over.discrete:
-        yield from affine(piece.low, S.One) if not piece.low.is_infinite else ()
+        # From 0, or from a little above it: dividing by `k + 1` moves a family's mass function one place on.
+        for start in range(3) if not piece.low.is_infinite else ():
+            yield from affine(piece.low - start, S.One)
         return
     bases = {base: polynomial(base, variable, facts) or [] for base in piece.kernel.powers}
     roots = [

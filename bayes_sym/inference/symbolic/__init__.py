@@ -10,10 +10,11 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from bayes_sym.inference.integration import is_open
+from bayes_sym.algebra.traversal import is_open
 from bayes_sym.inference.observing import observations, observe
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation
+from bayes_sym.inference.symbolic.definedness import require_defined
 from bayes_sym.inference.symbolic.factors import Entangled
 from bayes_sym.inference.symbolic.leftovers import finished
 from bayes_sym.inference.symbolic.posterior import posterior
@@ -60,4 +61,5 @@ def _with_lists(request: Request) -> Derivation:
         s: value for s, value in request.given.items() if value is not s and not is_scalar(s, value, request)
     }
     seen = observations(request.graph, (s for s, value in request.given.items() if value is s))
+    require_defined(request)
     return observe(posterior(request), request.graph, seen | lists)

@@ -15,9 +15,9 @@ from bayes_sym.algebra.nodes import Abs, Cases, Delta, Indicator, Plate
 from bayes_sym.algebra.sums import plate_sum
 from bayes_sym.algebra.terms import Term
 from bayes_sym.algebra.tidy import formula
-from bayes_sym.algebra.traversal import contains, free, substitute, walk
+from bayes_sym.algebra.traversal import contains, free, is_open, substitute, walk
 from bayes_sym.families.family import Distribution, Family
-from bayes_sym.inference.integration import Over, integrate, is_open, pieces
+from bayes_sym.inference.integration import Over, integrate, pieces
 from bayes_sym.inference.integration.kernels import recognised
 from bayes_sym.inference.recognition import Match
 from bayes_sym.inference.symbolic import finite

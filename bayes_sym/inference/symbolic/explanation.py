@@ -23,6 +23,7 @@ from bayes_sym.algebra.nodes import (
     Product,
     Sum,
     columns,
+    owner,
     rows,
 )
 from bayes_sym.algebra.tidy import formula
@@ -31,7 +32,7 @@ from bayes_sym.families.continuous import NORMAL
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.families.multivariate import MULTIVARIATE_NORMAL
 from bayes_sym.families.titles import spelled
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import CONST, Phrase, Step
 from bayes_sym.inference.symbolic import finite, written
 from bayes_sym.inference.symbolic.elimination import Branch, Elimination, Focus

@@ -9,10 +9,20 @@ from functools import cached_property
 from sympy import Dummy, Expr, Mul, S, Symbol
 
 from bayes_sym.algebra.logic import conjunction, disjunction, for_all
-from bayes_sym.algebra.nodes import FALSE, TRUE, Array, Cases, Condition, Indicator, Plate, Product, Slice
+from bayes_sym.algebra.nodes import (
+    FALSE,
+    TRUE,
+    Array,
+    Cases,
+    Condition,
+    Indicator,
+    Plate,
+    Product,
+    Slice,
+    owner,
+)
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution, Tabulated
-from bayes_sym.inference.request import owner
 
 
 class Entangled(Exception):

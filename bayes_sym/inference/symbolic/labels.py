@@ -8,9 +8,9 @@ from dataclasses import replace
 from sympy import Expr
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import TRUE, Applied, Condition, Equal, Indicator, Plate, Slice
+from bayes_sym.algebra.nodes import TRUE, Applied, Condition, Equal, Indicator, Plate, Slice, owner
 from bayes_sym.algebra.traversal import free
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.symbolic.factors import Factor
 from bayes_sym.inference.symbolic.members import restored
 from bayes_sym.inference.symbolic.network import Network

@@ -11,8 +11,8 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import between, cases, conjuncts, whole_between
 from bayes_sym.algebra.nodes import Binder, Cases, Integral, Named, Sum
 from bayes_sym.algebra.tidy import formula
-from bayes_sym.algebra.traversal import free, rebuild, unfold
-from bayes_sym.inference.integration import Divergent, Over, integrate, is_open
+from bayes_sym.algebra.traversal import free, is_open, rebuild, unfold
+from bayes_sym.inference.integration import Divergent, Over, integrate
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import bind

@@ -7,12 +7,12 @@ from itertools import count
 
 from sympy import Expr, Mul, S
 
-from bayes_sym.algebra.nodes import Element, Explicit, Inverse, Label, Named, Plate, Sum
+from bayes_sym.algebra.nodes import Element, Explicit, Inverse, Label, Named, Plate, Sum, owner
 from bayes_sym.algebra.rational import factors, product, separate
 from bayes_sym.algebra.traversal import contains, free, size, unfold
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.recognition import Naming
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.numeric.binding import bind
 
 SHORT = 14
@@ -59,7 +59,7 @@ class Names:
             fixed, moving = _parted(value, latents)
             old = _parted(prior.arguments.get(keyword, S.One), latents)[0] if prior else S.One
             base, power = old.as_base_exp() if old.is_commutative else (old, S.One)
-            base = base.base if isinstance(base, Element) else base
+            base = owner(base)
             if fixed == old or fixed.is_Atom or isinstance(fixed, Named):
                 return value
             if base.is_Symbol and abs(power) == 1 and base.is_commutative == fixed.is_commutative:

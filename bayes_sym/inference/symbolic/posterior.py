@@ -5,7 +5,18 @@ from __future__ import annotations
 from sympy import Expr, Mul, S
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Array, Cases, Delta, Element, Indicator, Integral, Product, columns, rows
+from bayes_sym.algebra.nodes import (
+    Array,
+    Cases,
+    Delta,
+    Element,
+    Indicator,
+    Integral,
+    Product,
+    columns,
+    owner,
+    rows,
+)
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
 from bayes_sym.algebra.tidy import formula, tidy
@@ -13,7 +24,7 @@ from bayes_sym.algebra.traversal import contains, free, size, unfold, walk
 from bayes_sym.algebra.words import spell
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.integration import Divergent
-from bayes_sym.inference.request import NoDensity, Request, owner
+from bayes_sym.inference.request import NoDensity, Request
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.inference.symbolic import start
 from bayes_sym.inference.symbolic.elimination import as_family

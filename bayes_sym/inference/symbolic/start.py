@@ -9,10 +9,10 @@ from sympy import Dummy, Expr, S, Symbol
 
 from bayes_sym.algebra.facts import Facts, gap
 from bayes_sym.algebra.logic import conjuncts, for_all
-from bayes_sym.algebra.nodes import AtMost, Delta, Element, Equal, ForAll, Indicator, Plate, Slice
+from bayes_sym.algebra.nodes import AtMost, Delta, Element, Equal, ForAll, Indicator, Plate, Slice, owner
 from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.traversal import free, rewrite, substitute, walk
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.symbolic.factors import Entangled, Factor, possible
 from bayes_sym.inference.symbolic.members import separate_members
 from bayes_sym.inference.symbolic.naming import Names

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from sympy import Symbol
 
@@ -74,11 +74,13 @@ class Strategy:
         network.learn(for_all(condition, *variable.plates) for condition in step.valid)
         self.done.append(step)
 
-    def _try(self, method: str, variable: Variable, factors: Sequence[Factor]) -> Elimination | None:
+    def _try(
+        self, method: Callable[[Focus], Elimination | None], variable: Variable, factors: Sequence[Factor]
+    ) -> Elimination | None:
         key = (method, variable.symbol, *factors)
         if key not in self._tried:
             try:
-                self._tried[key] = getattr(Focus(self.network, variable, factors), method)()
+                self._tried[key] = method(Focus(self.network, variable, factors))
             except Entangled:
                 self._tried[key] = None
         return self._tried[key]
@@ -89,7 +91,7 @@ class Strategy:
         defined = (f for f in factors if f.definition is not None and variable.symbol in f.heads)
         if any(not symbol.is_commutative for f in defined for symbol in free(f.definition) & latents.keys()):
             return None
-        return self._try("marginal", variable, factors)
+        return self._try(Focus.marginal, variable, factors)
 
     def _closed(self, variables: Sequence[Variable]) -> Iterator[Elimination]:
         return (step for step in map(self._marginal, variables) if step and step.is_closed)
@@ -115,7 +117,7 @@ class Strategy:
             holding = self.network.holding(variable.symbol)
             own = [factor for factor in holding if variable.symbol in factor.heads]
             for child in (f for f in holding if isinstance(f.density, Delta) and not (observed and f.heads)):
-                if step := self._try("confined", variable, [*own, child]):
+                if step := self._try(Focus.confined, variable, [*own, child]):
                     yield step
 
     def _left_open(self, variables: Sequence[Variable]) -> Elimination:
@@ -146,7 +148,7 @@ class Strategy:
                 yield from self._closed([variable])
             elif variable.discrete and not variable.plates and any(f.scope & reals for f in factors):
                 continue  # its posterior would put a sum under each of the remaining integrals
-            elif update := self._try("update", variable, _inexact(factors, variable)):
+            elif update := self._try(Focus.update, variable, _inexact(factors, variable)):
                 yield update
             elif variable.plates:
                 ready.append((variable, factors))
@@ -159,7 +161,7 @@ class Strategy:
         )
         yield from self._confinements(ranked, observed=True)
         yield from self._confinements(spare)
-        yield from filter(None, (self._try("divided", *pair) for pair in ready))
+        yield from filter(None, (self._try(Focus.divided, *pair) for pair in ready))
 
 
 def _inexact(factors: list[Factor], variable: Variable) -> list[Factor]:

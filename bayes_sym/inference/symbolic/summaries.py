@@ -13,7 +13,7 @@ from sympy.utilities.iterables import multiset_partitions
 from bayes_sym.algebra.logic import guarded
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Greatest, Indicator, Least, Less, Sum
 from bayes_sym.algebra.rational import expand, separate
-from bayes_sym.algebra.sums import multiplied_out, plate_sum
+from bayes_sym.algebra.sums import plate_sum, with_plain_sums
 from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.discrete import BINOMIAL
@@ -88,7 +88,7 @@ def _by_cumulants(network: Network, variable: Variable, own: Factor, weights: Se
 
     means = []
     for monomial in Add.make_args(
-        expand(multiplied_out(Mul(*(factor.density for factor in weights)), facts))
+        expand(with_plain_sums(Mul(*(factor.density for factor in weights)), facts))
     ):
         constant, varying = separate(monomial, {variable.symbol})
         powers = [part.as_base_exp() for part in Mul.make_args(varying) if part != 1]

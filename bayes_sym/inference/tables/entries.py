@@ -14,7 +14,7 @@ from bayes_sym.algebra.rational import MAX_MONOMIALS, Field, TooLarge, simplify
 from bayes_sym.algebra.traversal import free, size
 from bayes_sym.inference.tables.factors import Factor, Fault
 from bayes_sym.inference.tables.table import Entry, Row, Table, contract
-from bayes_sym.inference.tables.values import Value, is_formula, to_expr
+from bayes_sym.inference.tables.values import Value, is_symbolic, to_expr
 
 FEW_ROWS = 24
 """Up to so many factors, and rows in those with formulas, an answer keeps the form that the model gave."""
@@ -63,7 +63,7 @@ class Formulas(Numbers):
         """A long partial sum gets a name, so that it is written once."""
         table = contract(tables, field)
         for row, entry in table.rows.items():
-            if is_formula(entry) and size(entry) > MAX_UNNAMED:
+            if is_symbolic(entry) and size(entry) > MAX_UNNAMED:
                 table.rows[row] = Named(next(self.names), entry)
         return table
 
@@ -135,7 +135,7 @@ def arithmetic(factors: Sequence[Factor], names: Iterator[Expr]) -> Numbers:
 
 def quotient(top: Value, bottom: Value) -> Expr:
     """In lowest terms."""
-    if is_formula(top) or is_formula(bottom):
+    if is_symbolic(top) or is_symbolic(bottom):
         ratio = to_expr(top) / to_expr(bottom)
         if size(ratio) > MAX_SIMPLIFIED:
             return ratio

@@ -20,7 +20,7 @@ from bayes_sym.inference.tables.network import Network
 from bayes_sym.inference.tables.order import Plan, Turn
 from bayes_sym.inference.tables.problem import Problem, event
 from bayes_sym.inference.tables.table import Row, picker
-from bayes_sym.inference.tables.values import is_formula, to_expr
+from bayes_sym.inference.tables.values import is_symbolic, to_expr
 from bayes_sym.syntax.source import BayesSymError
 
 # What is still small enough to work by hand.
@@ -253,7 +253,7 @@ def _expectation(problem: Problem, left: Expr, answer: Expr, condition: Expr) ->
     network = replace(problem, evidence=condition).network
     axes = network.inputs(weight)
     masses = marginal(network, network.factors, network.scope(axes)).rows
-    if len(masses) > MAX_FACTORS // 2 or any(map(is_formula, masses.values())):
+    if len(masses) > MAX_FACTORS // 2 or any(map(is_symbolic, masses.values())):
         raise _TooLong
     value_at, total = network.function(weight, axes), sum(masses.values())
     terms = [(to_expr(value_at(row)), quotient(mass, total)) for row, mass in masses.items()]

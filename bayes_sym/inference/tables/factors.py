@@ -12,7 +12,7 @@ from typing import Self
 from sympy import Expr
 
 from bayes_sym.inference.tables.table import Entry, Row
-from bayes_sym.inference.tables.values import UNDEFINED, Value, is_formula, to_expr, to_value
+from bayes_sym.inference.tables.values import UNDEFINED, Value, is_symbolic, to_expr, to_value
 from bayes_sym.model.conditional import Counts
 from bayes_sym.syntax.source import BayesSymError
 
@@ -61,12 +61,12 @@ def of_values(
     rows, faults = {}, {}
     for row in product(*domains):
         value = value_at(row)
-        if value is UNDEFINED or not (signed or is_formula(value) or value >= 0):
+        if value is UNDEFINED or not (signed or is_symbolic(value) or value >= 0):
             faults[row] = fault(row)
         elif value != 0:
             rows[row] = value
     share = len(rows) / prod(map(len, domains))
-    if formulas := frozenset(filter(is_formula, rows.values())):
+    if formulas := frozenset(filter(is_symbolic, rows.values())):
         return Factor(
             scope, lambda: {row: to_expr(v) for row, v in rows.items()} | faults, share, 1, formulas
         )

@@ -20,7 +20,7 @@ from bayes_sym.inference.tables.factors import Fault
 from bayes_sym.inference.tables.order import Turn
 from bayes_sym.inference.tables.problem import Problem, event, in_order
 from bayes_sym.inference.tables.table import Entry, Row, Table, contract
-from bayes_sym.inference.tables.values import is_formula, to_expr
+from bayes_sym.inference.tables.values import is_symbolic, to_expr
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_TIES = 10_000
@@ -102,7 +102,7 @@ class _Search:
     def compare(self, entry: Entry, peak: Entry) -> int:
         if isinstance(entry, Fault) or isinstance(peak, Fault):
             return 1 if isinstance(entry, Fault) else -1
-        if not (is_formula(entry) or is_formula(peak)):
+        if not (is_symbolic(entry) or is_symbolic(peak)):
             return int(entry > peak) - int(entry < peak)
         if (sign := self.facts.sign(entry / peak - 1)) is None:
             raise NotFinite

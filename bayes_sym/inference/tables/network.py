@@ -21,7 +21,7 @@ from bayes_sym.inference.tables.values import (
     ASSOCIATIVE,
     Value,
     Values,
-    is_formula,
+    is_symbolic,
     to_expr,
     to_value,
     undefined,
@@ -132,7 +132,7 @@ class Network:
             return values
         condition = conjunction(*conditions)
         truths = list(map(function(condition, [symbol]), zip(values)))
-        if any(map(is_formula, truths)):
+        if any(map(is_symbolic, truths)):
             self.unsettled.append(condition)
             return values
         if not any(truth is True for truth in truths):  # any value will do beside a factor of zero
@@ -231,7 +231,7 @@ class Network:
         if isinstance(density, Conditional):
             axes = density.args[1:]
             domains = list(map(self.domain, axes))
-            if not any(is_formula(domain[0]) for domain in domains):
+            if not any(is_symbolic(domain[0]) for domain in domains):
                 return factors.of_counts(density.counts, self.scope(axes), domains)
             density = density.definition
         if contains(density, Applied):

@@ -17,7 +17,7 @@ from bayes_sym.inference.request import Request
 from bayes_sym.inference.tables.admission import NotFinite, is_finite
 from bayes_sym.inference.tables.network import Network
 from bayes_sym.inference.tables.table import Row
-from bayes_sym.inference.tables.values import UNDEFINED, Value, is_formula, to_expr, to_value, undefined
+from bayes_sym.inference.tables.values import UNDEFINED, Value, is_symbolic, to_expr, to_value, undefined
 from bayes_sym.model.graph import Variable
 from bayes_sym.syntax.source import BayesSymError, did_you_mean, either
 
@@ -131,7 +131,7 @@ class Problem:
         if not totals or rest == 0:
             raise self.impossible()
         columns = [dict.fromkeys(column) for column in zip(*totals, strict=True)]
-        if not any(map(is_formula, totals.values())) and len(totals) == prod(map(len, columns)):
+        if not any(map(is_symbolic, totals.values())) and len(totals) == prod(map(len, columns)):
             conditions = [
                 disjunction(*(Equal(symbol, to_expr(value)) for value in column))
                 for symbol, column in zip(self.open, columns, strict=True)
@@ -155,7 +155,7 @@ def _points(request: Request, seen: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]
 
 
 def _positive(value: Value) -> Expr:
-    return Less(to_expr(0), value) if is_formula(value) and free(value) else TRUE
+    return Less(to_expr(0), value) if is_symbolic(value) and free(value) else TRUE
 
 
 def event(symbols: Iterable[Expr], row: Row) -> Expr:
@@ -174,7 +174,7 @@ def in_order(problem: Problem, symbols: Sequence[Symbol], rows: Iterable[Row]) -
     for symbol, column in zip(symbols, zip(*rows, strict=True), strict=False):
         if UNDEFINED in column:
             raise undefined(symbol)
-        if any(map(is_formula, column)):  # two formulas may be one value
+        if any(map(is_symbolic, column)):  # two formulas may be one value
             raise NotFinite
         ordered: Iterable[Value] = dict.fromkeys(column)
         if not any(isinstance(value, str) for value in ordered):

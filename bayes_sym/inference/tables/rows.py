@@ -19,7 +19,7 @@ from bayes_sym.inference.tables.values import (
     UNDEFINED,
     Value,
     Values,
-    is_formula,
+    is_symbolic,
     settle,
     to_expr,
     to_value,
@@ -128,7 +128,7 @@ def _entry(expr: nodes.Element, getters: Getters) -> Function:
     def value_at(row: Row) -> Value:
         place = tuple([index(row) for index in indices])
         if (entry := listed.get((*place, 1)[:2])) is None:
-            return general(row) if any(map(is_formula, place)) else UNDEFINED
+            return general(row) if any(map(is_symbolic, place)) else UNDEFINED
         return _built(entry, getters)(row)
 
     return value_at
@@ -146,7 +146,7 @@ def _look_up(expr: Tabulated, getters: Getters) -> Function:
     def mass_at(row: Row) -> Value:
         if (mass := masses.get(point := point_at(row))) is not None:
             return mass(row)
-        if not is_formula(point):
+        if not is_symbolic(point):
             return 0
         return Tabulated(
             point, *(to_expr(part) for value, own in masses.items() for part in (value, own(row)))
@@ -166,7 +166,7 @@ def _density(expr: Distribution, getters: Getters) -> Function:
         values = tuple([parameter(row) for parameter in parameters])
         if not is_valid(values) or (own := point(row)) is UNDEFINED:
             return UNDEFINED
-        if is_formula(own) and free(own):
+        if is_symbolic(own) and free(own):
             return Distribution(name, keywords, own, *map(to_expr, values))
         return density((own, *values))
 
@@ -176,7 +176,7 @@ def _density(expr: Distribution, getters: Getters) -> Function:
 def _of_vectors(expr: Distribution, getters: Getters, point: Function) -> Function:
     """A mass at a number is written out: `pi[2]`, not `Cat(2 | pi)`."""
     named, written = _general(expr, getters), _general(expr.definition, getters)
-    return lambda row: named(row) if is_formula(point(row)) else written(row)
+    return lambda row: named(row) if is_symbolic(point(row)) else written(row)
 
 
 @lru_cache

@@ -61,7 +61,7 @@ def undefined(expr: Expr) -> BayesSymError:
     return BayesSymError(f"{expr} is undefined in some outcomes", hint="rule them out after the bar")
 
 
-def is_formula(value: Value) -> bool:
+def is_symbolic(value: Value) -> bool:
     return isinstance(value, Expr)
 
 
@@ -140,17 +140,17 @@ def _choose(n: Value, k: Value) -> Value:
 
 
 def _equal(left: Value, right: Value) -> Value:
-    if is_formula(left) or is_formula(right):
+    if is_symbolic(left) or is_symbolic(right):
         return settle(nodes.Equal(to_expr(left), to_expr(right)))
     return left == right
 
 
 def _not(truth: Value) -> Value:
-    return truth if truth is UNDEFINED else negation(truth) if is_formula(truth) else not truth
+    return truth if truth is UNDEFINED else negation(truth) if is_symbolic(truth) else not truth
 
 
 def _indicator(truth: Value) -> Value:
-    return truth if truth is UNDEFINED else nodes.Indicator(truth) if is_formula(truth) else int(truth)
+    return truth if truth is UNDEFINED else nodes.Indicator(truth) if is_symbolic(truth) else int(truth)
 
 
 OPERATIONS: dict[type[Expr], Callable[..., Value]] = {

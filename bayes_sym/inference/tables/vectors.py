@@ -9,10 +9,10 @@ from math import comb
 
 from sympy import Expr, S, Symbol, Tuple
 
-from bayes_sym.algebra.nodes import Element, Equal, Explicit, Sum
+from bayes_sym.algebra.nodes import Element, Equal, Explicit, Sum, owner
 from bayes_sym.algebra.traversal import substitute
 from bayes_sym.families.family import Distribution
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.model import domains
 from bayes_sym.model.graph import Graph, Variable
 

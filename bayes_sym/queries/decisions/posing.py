@@ -19,13 +19,14 @@ from bayes_sym.algebra.nodes import (
     Product,
     Slice,
     Whole,
+    owner,
 )
 from bayes_sym.algebra.terms import terms
 from bayes_sym.algebra.traversal import contains, free, substitute, unfold, walk
 from bayes_sym.families.family import Tabulated
 from bayes_sym.inference import infer
 from bayes_sym.inference.observing import observations, observe
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.model import domains
 from bayes_sym.model.graph import Graph, Variable

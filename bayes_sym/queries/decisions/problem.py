@@ -13,10 +13,10 @@ from sympy import Add, Dummy, Expr, Mul, S, Symbol, Tuple
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction
-from bayes_sym.algebra.nodes import Applied, Array, Element, Equal, Explicit, Label, Named, Trace
+from bayes_sym.algebra.nodes import Applied, Array, Element, Equal, Explicit, Label, Named, Trace, owner
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, rewrite, substitute, unfold
 from bayes_sym.families.family import Tabulated
-from bayes_sym.inference.request import Request, owner
+from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.model.members import multiplied_out
 from bayes_sym.numeric.binding import bind

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Expr
 
 from bayes_sym.algebra.nodes import Named
-from bayes_sym.algebra.traversal import unfold
+from bayes_sym.algebra.traversal import is_open, unfold
 from bayes_sym.inference.steps import Step
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
@@ -33,7 +33,7 @@ def _answer(result: Result, options: Options) -> dict[str, Any]:
         "decimal": _decimals(formula, digits),
         "family": answers.family(formula),
         "parameters": {name: plain(value, graph) for name, value in answers.parameters(formula).items()},
-        "closed_form": answers.is_closed(formula),
+        "closed_form": not is_open(formula),
         "conditions": [plain(condition, graph) for condition in derivation.needs],
         "notes": [
             *graph.notes,

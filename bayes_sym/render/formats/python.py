@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sympy import Expr, Symbol
 
 from bayes_sym.algebra.nodes import Applied, Array, Named
-from bayes_sym.algebra.traversal import contains, free, rewrite
+from bayes_sym.algebra.traversal import contains, free, is_open, rewrite
 from bayes_sym.model.graph import Graph
 from bayes_sym.queries.result import Result
 from bayes_sym.render import answers
@@ -35,7 +35,7 @@ def write(report: Report) -> str:
 def _functions(result: Result, names: Identifiers) -> Iterator[str]:
     """A density or probability has a function for its logarithm too."""
     formula, graph = result.derivation.formula, result.graph
-    if contains(formula, Applied) or not answers.is_closed(formula):
+    if contains(formula, Applied) or is_open(formula):
         message = f"{result.text} has no closed form, so it cannot be a standalone function"
         raise BayesSymError(message, hint="evaluate it with Answer.at, or give values with --set")
     name = names.fresh(re.sub(r"\W+", "_", result.text.replace("|", " given ")).strip("_"))

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sympy import Expr, S, Tuple, log
 
-from bayes_sym.algebra.nodes import Applied, Array, Condition, Element
+from bayes_sym.algebra.nodes import Applied, Array, Condition, owner
 from bayes_sym.algebra.traversal import free
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.evaluate import floats
@@ -65,7 +65,7 @@ def _prior(plot: Plot, posterior: Result) -> Result | None:
 
 
 def is_discrete(graph: Graph, axis: Expr) -> bool:
-    variable = graph.variables.get(axis.base if isinstance(axis, Element) else axis)
+    variable = graph.variables.get(owner(axis))
     return variable is not None and variable.discrete
 
 
@@ -74,7 +74,7 @@ def _draw_line(axes: Axes, plot: Plot, curves: list[Curve], has_prior: bool) -> 
     graph, (axis,) = first.graph, first.query.subjects
     discrete = is_discrete(graph, axis)
     formulas = [result.derivation.formula for _, result in curves]
-    (window,) = plot.windows(graph, [axis.base if isinstance(axis, Element) else axis])
+    (window,) = plot.windows(graph, [owner(axis)])
     if window is None:
         windows = [Mass(formula, axis, discrete).window for formula in formulas]
         window = _around(*windows) if has_prior else union(windows)
