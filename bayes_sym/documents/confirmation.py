@@ -9,6 +9,7 @@ from itertools import chain
 from sympy import Expr
 
 from bayes_sym.documents.lowering import ROUNDED, SCALARS
+from bayes_sym.documents.meaning import GUESSED
 from bayes_sym.documents.readings import Reading, Search
 from bayes_sym.documents.shapes import SCALAR
 from bayes_sym.documents.statements import Statement
@@ -126,7 +127,12 @@ class Confirmation:
 
     def _is_mended(self, reading: Reading, side: int, tree: Tree) -> bool:
         edited, (trial, test) = self.search.edited(reading, side, tree), reading.tried
-        if test is None or edited.fault or not edited.link.symbols <= reading.link.symbols:
+        if (
+            test is None
+            or edited.fault
+            or GUESSED in edited.met
+            or not edited.link.symbols <= reading.link.symbols
+        ):
             return False
         tests = chain([test], trial.tests(1 if trial.is_slow else 2, first=1))
         return all(trial.mended(edited.link, own) for own in tests)

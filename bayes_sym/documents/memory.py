@@ -306,25 +306,15 @@ class Memory:
 
     def _samples(self, name: Tree) -> list[tuple[Tree, Big]]:
         """The member `x_i` of a family that the section sums over, and the sum that counts its members."""
-        members = [
-            Index(name.span, name, (index,)) for index in self.notation.summed if isinstance(name, Name)
-        ]
-        members = sorted(
-            (own for own in members if self.notation.split(own)[1]),
-            key=lambda own: (spelled(own)[-1] not in "in", spelled(own)),
-        )
+        loop = self.notation.loops.get(name.text) if isinstance(name, Name) else None
+        if loop is None or loop.variable is None:
+            return []
+        ends = (loop.low, loop.high) if loop.high else self.notation.ranges.get(loop.variable, ())
         return [
             (
-                own,
-                Big(
-                    name.span,
-                    "sum",
-                    number(1, name),
-                    own.indices[0],
-                    *self.notation.ranges.get(own.indices[0], ()),
-                ),
+                Index(name.span, name, (loop.variable,)),
+                Big(name.span, "sum", number(1, name), loop.variable, *ends),
             )
-            for own in members[:1]
         ]
 
     def _spreads(self, names: Sequence[Tree]) -> Iterator[Tree]:

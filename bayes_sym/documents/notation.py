@@ -118,6 +118,8 @@ class Notation:
         """The first range that is stated for each index."""
         self.summed: set[Tree] = set()
         """All that a sum, product or integral runs over."""
+        self.loops: dict[str, Big] = {}
+        """The first sum or product that runs over each family."""
         self.random: set[str] = set()
         self.variable_constants: set[str] = set()
         """`e` and `pi`, where they are not the constants."""
@@ -155,6 +157,9 @@ class Notation:
                 if tree.operator in ("sum", "prod", "argmax", "argmin") and isinstance(variable, Name):
                     indices = indices | {variable.text}
                     self._counters.add(variable.text)
+                    for own in tree.body.walk() if tree.operator in ("sum", "prod") else ():
+                        if isinstance(own, Index) and own.indices == (variable,):
+                            self.loops.setdefault(root(own), tree)
                     if tree.low and tree.high:
                         self.ranges.setdefault(variable, (tree.low, tree.high))
                         self._counters.add(root(tree.high))

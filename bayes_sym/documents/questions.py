@@ -51,8 +51,8 @@ def question_at(statement: Statement, place: int) -> Question:
 
 
 def looser(question: Question, place: int) -> Question | None:
-    """What the author may have meant: after a `\\propto` constants are dropped freely, and a log-likelihood is
-    said to be proportional to what it differs from by a term."""
+    """What the author may have meant: after a `\\propto` constants are dropped freely, and a log-likelihood
+    is said to be proportional to what it differs from by a term."""
     statement, sides = question.statement, (question.left[0], question.right[0])
     if question.sign == "propto":
         return replace(question, sign="const")

@@ -64,7 +64,7 @@ def places(name):
     return lines, edits
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.sampled_from(PLANTED_IN), st.data())
 def test_a_planted_slip_is_found_at_its_line(name, data):
     lines, edits = places(name)

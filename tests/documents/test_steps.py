@@ -39,6 +39,7 @@ TRUE = [
     r"m = \int_0^1 2x^2 dx = \left. \frac{2x^3}{3} \right|_0^1 = \frac{2}{3}",
     r"P_k = (I - K H) P_{k-1} = P_{k-1} - K H P_{k-1}",
     r"E = \sum_{n=1}^N \mathbf{w}^T \boldsymbol\phi(\mathbf{x}_n) = \mathbf{w}^T \sum_{n=1}^N \boldsymbol\phi(\mathbf{x}_n)",
+    r"a = \sum_{i=1}^4 u_i = 4 \bar u" "\n\n" r"b = \sum_{j=1}^2 v_j = 2 \bar v",
     r"T = x_1 + \dots + x_n = \sum_{j=1}^n x_j",
     "a_n = a + n\n\n" + r"m = \frac{a_n - 1}{b} = \frac{a + n - 1}{b}",
     r"m = \frac{a_n - 1}{b} = \frac{a + n - 1}{b}" + "\n\n> where $a_n = a + n$.",
@@ -91,6 +92,7 @@ SLIPS = [
 
 INNOCENT = [
     r"x^2 + y^2 = 1",
+    r"v = \langle (X-\mu)^2 \rangle = \mathrm{E}[(X-\mathrm{E}(X))^2]",
     r"p(\theta|y) \propto p(y|\theta)p(\theta) \propto p(y|\theta)",
     r"p(\mu|y) \propto \exp(-\frac{1}{2}(\mu^2 - 2\mu y)) = \exp(-\frac12 (\mu - y)^2)",
     r"\ell(\theta) = \log\binom{n}{k} + k\log\theta \propto k\log\theta",
