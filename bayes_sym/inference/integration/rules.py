@@ -174,7 +174,7 @@ def _may_rewrite(piece: Piece) -> bool:
 
 
 def _may_change(piece: Piece) -> bool:
-    """Leaving polynomial factors aside, no family's kernel has more than two parts."""
+    """Leaving polynomial factors aside, no continuous family's kernel has more than two parts."""
     variable, powers = piece.variable, piece.kernel.powers
     held = [base for base in powers if variable in free(base)]
     hard = [
@@ -183,7 +183,8 @@ def _may_change(piece: Piece) -> bool:
         if not (powers[b].is_Integer and powers[b] > 0 and polynomial(b, variable, piece.facts))
     ]
     has_exponent = variable in free(simplify(piece.kernel.exponent)) or len(held) < len(powers)
-    return _may_rewrite(piece) and len(hard) + has_exponent <= 2 and size(piece.kernel.formula) <= MAX_CHANGED
+    is_simple = piece.over.discrete or len(hard) + has_exponent <= 2
+    return _may_rewrite(piece) and is_simple and size(piece.kernel.formula) <= MAX_CHANGED
 
 
 def _in_range(piece: Piece, body: Expr) -> Expr:
