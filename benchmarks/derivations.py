@@ -1,4 +1,4 @@
-"""Posteriors, against plain SymPy and sympy.stats. Each time is from the model's text, in a process with cold caches."""
+"""Posteriors, against plain SymPy and sympy.stats. Each is timed from the model's text, with cold caches."""
 
 from collections.abc import Callable, Iterable
 from functools import partial

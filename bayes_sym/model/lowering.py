@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from sympy import Dummy, Expr, Rational, S, Symbol, pi
 
@@ -128,7 +129,7 @@ class Lowering:
         return Vector(Element(value, index), index, *self.axes[value][0]) if depth else value
 
     def index(self, written: tree.Index) -> Expr:
-        indices: list[Tree] = []
+        indices: list[Any] = []
         inner: Tree = written
         while isinstance(inner, tree.Index):
             indices, inner = [*map(self.number, inner.indices), *indices], inner.base

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from bayes_sym.syntax.source import diagnostic
 from bayes_sym.verify.claim import VERDICTS, Claim
 
-FORMATS = ("text", "json", "github")
 _LONGEST = 400
 """Characters of one formula that a diagnostic shows."""
 

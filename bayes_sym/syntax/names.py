@@ -19,4 +19,6 @@ def normalise(name: str) -> str:
     if name.isascii():
         return name
     parts = unicodedata.normalize("NFKC", name).split("_")
-    return "_".join(part.translate(_SPELLED) if len(part.rstrip("0123456789'")) == 1 else part for part in parts)
+    return "_".join(
+        part.translate(_SPELLED) if len(part.rstrip("0123456789'")) == 1 else part for part in parts
+    )

@@ -17,7 +17,7 @@ from flint import fmpq, fmpq_mat
 from sympy import Expr, S, Symbol
 
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.nodes import Array, Definite, Element, Equal, ForAll, Or, Whole
+from bayes_sym.algebra.nodes import Array, Definite, Equal, ForAll, Or, Whole, owner
 from bayes_sym.algebra.traversal import contains, free, walk
 from bayes_sym.numeric.arithmetic import Arithmetic, is_whole
 from bayes_sym.numeric.evaluator import Evaluator
@@ -216,7 +216,7 @@ def _stated(condition: Expr, kind: type[Expr]) -> list[Symbol]:
     while isinstance(condition, ForAll):
         condition = condition.body
     subject = condition.args[0] if isinstance(condition, kind) else condition
-    subject = subject.base if isinstance(subject, Element) else subject
+    subject = owner(subject)
     return [subject] if subject.is_Symbol else []
 
 

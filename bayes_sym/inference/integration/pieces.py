@@ -98,7 +98,7 @@ class Over:
         return list(map(inner, conditions))
 
     def _almost_surely(self, condition: Expr) -> Iterable[Expr]:
-        """Conditions that are enough for one on random variables: a quadratic in them is positive if its least value is."""
+        """What is enough for a condition on random variables: a quadratic is positive if its least value is."""
         if not isinstance(condition, Less) or not (held := sorted(free(condition) & self.random, key=order)):
             return [condition]
         if self.facts.nonnegative(gap(condition)) and self.opened([AtMost(*condition.args)]) == [condition]:

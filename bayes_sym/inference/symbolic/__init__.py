@@ -1,8 +1,9 @@
 """Variables of any kind, by elimination over formulas.
 
-`start` turns a request into a `network` of `factors`. `strategy` picks the order, `elimination` takes one variable
-out (under its `plates`, with `finite` and `gaussian` for those kinds), `members`, `summaries` and `entries` cut plates and vectors down to
-what is asked, `posterior` puts the answer together, `leftovers` tries its integrals once more, and `explanation` shows the work.
+`start` turns a request into a `network` of `factors`. `strategy` picks the order, and `elimination` takes one
+variable out: under its `plates`, with `finite` and `gaussian` for those kinds. `members`, `summaries` and `entries`
+cut plates and vectors down to what is asked. `posterior` puts the answer together, `leftovers` tries its integrals
+once more, and `explanation` shows the work.
 """
 
 from __future__ import annotations

@@ -125,7 +125,7 @@ class Focus:
     def update(self, seen: Iterable[Symbol] | None = None) -> Elimination | None:
         """By Bayes' theorem, if the variable's posterior has a name.
 
-        With `seen`, which abbreviations may hold, it is the total that is wanted. Else a constant one is not worked out.
+        Pass `seen`, the variables that abbreviations may hold, to get the total even if it would cancel.
         """
         if finite.is_listed(self.variable) and (len(self.variable.values or ()) == 2 or not self._counts()):
             return self._listed()
