@@ -397,7 +397,7 @@ class Facts:
             if not signs & NEGATIVE or not signs & POSITIVE:
                 yield (AtMost if signs & ZERO else Less)(*(S.One, monomial)[:: -1 if signs & NEGATIVE else 1])
         if isinstance(monomial, Sum) and self.nonnegative(monomial.plate.size):
-            for bound in filter(_is_numeric, self._about(monomial.body)):
+            for bound in filter(_is_numeric, self.inside(monomial.plate)._about(monomial.body)):
                 if monomial.body in bound.args and not isinstance(bound, Equal):
                     sides = (
                         monomial if side == monomial.body else _summed(side, monomial) for side in bound.args
