@@ -51,11 +51,13 @@ def weights(path: Path, size: int) -> object:
     return Model.parse(REGRESSION.format(size=size), path).derive("E[w | t]").at()
 
 
-def by_sympy(path: Path, size: int) -> object:
+def by_sympy(path: Path, size: int, grouped: bool) -> object:
+    """The formula from left to right as it is printed or, which is faster, with its last two factors grouped."""
     rows = [line.split(",") for line in path.read_text().splitlines()[1:]]
     table = sympy.Matrix([list(map(sympy.Rational, row)) for row in rows])
-    inputs = table[:, 1:]
-    return (inputs.T * inputs + 2 * sympy.eye(size)).solve(inputs.T * table[:, 0])
+    inputs, outputs = table[:, 1:], table[:, 0]
+    covariance = (inputs.T * inputs + 2 * sympy.eye(size)).inv()
+    return covariance * (inputs.T * outputs) if grouped else covariance * inputs.T * outputs
 
 
 def peak(job: Callable[[], object]) -> float:
@@ -69,6 +71,7 @@ def peak(job: Callable[[], object]) -> float:
 def run() -> Iterable[Row]:
     posterior({"x": [1, 2]})
     with tempfile.TemporaryDirectory() as folder:
+        weights(write(Path(folder, "first.csv"), ["t", "phi1", "phi2"], 3), 2)
         short, long = (write(Path(folder, f"{rows}.csv"), ["x"], rows) for rows in (100_000, 1_000_000))
         ours = cold(partial(posterior, long))
         yield Row("Normal-Gamma, a million rows", ours, "csv, as floats", cold(partial(floats, long)))
@@ -77,8 +80,9 @@ def run() -> Iterable[Row]:
         yield Row("the same, peak memory", memory[0], "a tenth of the rows", memory[1], unit="MB")
         array = cold(partial(posterior, {"x": np.array(floats(long))}))
         yield Row("the same, from an array", array, "from the file", ours)
-        for size, rows in (5, 100_000), (20, 5_000):
+        for size, rows in (5, 100_000), (20, 1_000):
             path = write(Path(folder, "inputs.csv"), ["t", *(f"phi{d + 1}" for d in range(size))], rows)
             job, ours = f"regression, {rows:,} rows of {size} inputs", cold(partial(weights, path, size))
             yield Row(job, ours, "csv, as floats", cold(partial(floats, path)))
-            yield Row(job, ours, "SymPy's exact matrices", cold(partial(by_sympy, path, size), 60, 1))
+            for peer, grouped in ("SymPy matrices, as printed", False), ("SymPy matrices, best order", True):
+                yield Row(job, ours, peer, cold(partial(by_sympy, path, size, grouped), 60, 1))

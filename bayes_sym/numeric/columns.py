@@ -7,13 +7,14 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, reduce
 from itertools import combinations_with_replacement, count
 from operator import mul
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpq_mat, fmpz_mat
 
 from bayes_sym.syntax.numbers import MAX_DIGITS
 from bayes_sym.syntax.source import BayesSymError
@@ -22,6 +23,9 @@ CHUNK_ROWS = 512
 """Few enough that the rows are gone before the garbage collector looks at them."""
 LONG = 100
 """A list with more values than this is held as a `Column`."""
+WIDE = 10
+"""From this many columns, one product of matrices is faster than a sum for each pair."""
+MAX_PLACES = 40
 MAX_DISTINCT = 1000
 """Rows are tallied for as long as no more than this many differ."""
 
@@ -70,6 +74,20 @@ def _sum_within(chunk: Sequence[Cells], monomial: tuple[int, ...], group: tuple[
     return _sum_of_products(columns)
 
 
+def _gram(chunk: Sequence[Cells]) -> Any:
+    """All sums of products of two columns at once, if the cells are whole numbers and short decimals."""
+    if any(type(cells[0]) not in (int, Decimal) for cells in chunk):
+        return None
+    with suppress(decimal.DecimalException), decimal.localcontext(EXACT):
+        # A sum has as many places as its finest term.
+        places = max(0, *(-int(Decimal(sum(cells)).as_tuple().exponent) for cells in chunk))
+        if places <= MAX_PLACES:
+            unit = Decimal(10**places)
+            whole = fmpz_mat([list(map(int, map(unit.__mul__, cells))) for cells in chunk])
+            return fmpq_mat(whole * whole.transpose()) / 100**places
+    return None
+
+
 class Sheet:
     """Columns of one length."""
 
@@ -86,8 +104,12 @@ class Sheet:
 
     def _absorb(self, chunk: Sequence[Cells]) -> None:
         self.numeric = {position for position in self.numeric if _is_numeric(chunk[position])}
+        gram = _gram(chunk) if len(self.numeric) == len(chunk) >= WIDE else None
         for monomial in filter(self.numeric.issuperset, self._sums):
-            self._sums[monomial] += _sum_of_products([chunk[position] for position in monomial])
+            if gram is not None and len(monomial) == 2:
+                self._sums[monomial] += gram[monomial]
+            else:
+                self._sums[monomial] += _sum_of_products([chunk[position] for position in monomial])
         for position in self.numeric:
             self._mark(position, chunk)
         self.length += len(chunk[0])

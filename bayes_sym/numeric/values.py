@@ -185,7 +185,7 @@ def read_values(
     values: dict[Symbol, Value] = {}
     for symbol, raw in given.items():
         try:
-            values[symbol] = read_value(raw, labels or {})
+            values[symbol] = _as_vectors(symbol, raw) or read_value(raw, labels or {})
         except BayesSymError as error:
             error.message = f"in the value of {symbol.name}, {error.message}"
             raise
@@ -207,6 +207,20 @@ def read_values(
         if own:
             values[symbol] = Listing(values[symbol], tuple(sizes.start(symbol, low) for low, _ in own))
     return values
+
+
+def _as_vectors(symbol: Symbol, given: Any) -> Column | None:
+    """Many short vectors are held as a sheet, which has the sums of their products at hand."""
+    if not isinstance(symbol, Array) or (symbol.depth, symbol.shape[1]) != (1, 1):
+        return None
+    rows = unpacked(given) if hasattr(given, "__array__") else given
+    if type(rows) is not list or len(rows) <= LONG or set(map(type, rows)) != {list}:
+        return None
+    if len(widths := set(map(len, rows))) > 1 or not 1 < widths.pop() <= LONG:
+        return None
+    columns = list(map(list, zip(*rows, strict=True)))
+    is_plain = all(set(map(type, column)) <= PLAIN for column in columns)
+    return Column(sheet_of(columns, {}), range(len(columns))) if is_plain else None
 
 
 def _axes_of(symbol: Symbol, value: Value, axes: Axes | None) -> tuple[tuple[Expr, Expr | None], ...]:

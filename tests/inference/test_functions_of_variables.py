@@ -111,6 +111,8 @@ def test_events_and_moments(model, query, expected):
         (NORMALS, "E[x / y]", "does not exist"),
         (NORMALS, "E[sqrt(x)]", "can be negative"),
         (NORMALS + "let s = log(x)", "p(s)", "can be negative"),
+        (NORMALS, "E[x / y + 1]", "does not exist"),
+        ("s ~ Lomax(1, 1)\nx ~ Laplace(0, s)", "E[x]", "does not exist"),
         (CAUCHYS, "E[x | x > 0]", "does not exist"),
         (NORMALS + "let s = max(x, 0)", "p(s)", "no density"),
         (NORMALS + "let s = x + exp(x)", "p(s)", "could not be solved"),

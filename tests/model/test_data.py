@@ -135,6 +135,17 @@ def test_regression_is_exact(saved, count):
         assert float(model.derive("log(p(t))").at()) == pytest.approx(evidence.logpdf(numbers[:, 0]))
 
 
+def test_a_wide_regression_is_exact():
+    rows = np.array(decimals(13 * 110)).reshape(110, 13)
+    table = sympy.Matrix(rows.tolist()).applyfunc(lambda entry: sympy.Rational(f"{entry:.3f}"))
+    mean = (table[:, 1:].T * table[:, 1:] + 2 * sympy.eye(12)).solve(table[:, 1:].T * table[:, 0])
+    text = (
+        "w ~ MultivariateNormal(zeros(D), precision=2 * I)\nt[n] ~ Normal(w^T * phi[n], var=1) for n in 1..N"
+    )
+    values = {"t": rows[:, 0].tolist(), "phi": rows[:, 1:].tolist()}
+    assert Model.parse(text).derive("E[w | t]").at(values) == mean
+
+
 def test_rows_of_vectors():
     points = np.array(decimals(600), float).reshape(-1, 2)
     text = """

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
+
 from sympy import Expr, Mul, S
 
+from bayes_sym.algebra.deadline import deadline
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import (
+    Abs,
     Array,
     Cases,
     Delta,
@@ -20,14 +25,14 @@ from bayes_sym.algebra.nodes import (
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
 from bayes_sym.algebra.tidy import formula, tidy
-from bayes_sym.algebra.traversal import contains, free, size, unfold, walk
+from bayes_sym.algebra.traversal import contains, free, is_open, size, unfold, walk
 from bayes_sym.algebra.words import spell
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.integration import Divergent
 from bayes_sym.inference.request import NoDensity, Request
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.inference.symbolic import start
-from bayes_sym.inference.symbolic.elimination import as_family
+from bayes_sym.inference.symbolic.elimination import Elimination, as_family
 from bayes_sym.inference.symbolic.explanation import Ratio, Work, explain
 from bayes_sym.inference.symbolic.factors import Entangled, Factor
 from bayes_sym.inference.symbolic.layout import laid_out
@@ -38,6 +43,7 @@ from bayes_sym.inference.unrolling import restated
 from bayes_sym.numeric.binding import bind
 from bayes_sym.syntax.source import BayesSymError
 
+EXISTENCE_SECONDS = 3
 LONG = 30
 """A normaliser beyond this size gets a name."""
 
@@ -62,9 +68,12 @@ def posterior(request: Request) -> Derivation:
         )
     probe = None if weight.is_commutative else Array("probe", rows(weight), columns(weight))
     network.wanted = targets
+    unweighted = network.fork()
     network.factors += _weights(weight if probe is None else inner(probe, weight), network)
     try:
         strategy.integrate_out(set(targets))
+        if probe is None and any(map(_forgets, strategy.done)):
+            network.learn(_absolutely(unweighted, weight), network.needs)
     except Divergent:
         hint = "ask for the median, or an interval"
         raise BayesSymError("this expectation does not exist: its integral diverges", hint=hint) from None
@@ -99,6 +108,30 @@ def _weights(weight: Expr, network: Network) -> list[Factor]:
         )
         for part in parts
     ]
+
+
+def _forgets(step: Elimination) -> bool:
+    """Whether a latent variable has dropped out of a mean. It may have been hiding heavy tails."""
+    others = frozenset().union(*(factor.scope for factor in step.focus.used)) - {step.focus.variable.symbol}
+    return not step.total.proper and bool(others & step.focus.network.random - free(step.total.density))
+
+
+def _absolutely(network: Network, weight: Expr) -> list[Expr]:
+    """What the weight's size needs for a finite mean. Its square is tried first, being easier. Raises `Divergent`."""
+
+    def needs(size: Expr) -> list[Expr] | None:
+        trial = replace(network.fork(), needs=[], presumes=[], supports=[*network.supports])
+        trial.factors += _weights(size, trial)
+        with suppress(BayesSymError, Entangled), deadline(EXISTENCE_SECONDS):
+            Strategy(trial).integrate_out(set())
+            return None if any(is_open(factor.density) for factor in trial.factors) else trial.needs
+        return None
+
+    enough = None
+    with suppress(Divergent):
+        enough = needs(weight**2)
+    exact = [] if enough == [] else needs(Abs(weight))
+    return (enough or []) if exact is None else exact
 
 
 def _normaliser(strategy: Strategy) -> Ratio:
