@@ -60,13 +60,12 @@ class Search:
         inside = self.facts.with_(
             *(c for t in terms(function, self.facts)[:1] for c in t.conditions if variable not in free(c))
         )
-        best = (
-            replace(self, facts=inside).best(function, variable, discrete)
-            if others
-            else self.best(function, variable, discrete)
-        )
         if not others:
-            return [best]
+            return [self.best(function, variable, discrete)]
+        try:
+            best = replace(self, facts=inside).best(function, variable, discrete)
+        except BayesSymError:  # it may be flat in this variable, and still have one peak in all
+            raise Unsolved from None
         if isinstance(best, (Cases, Points, Root)):
             raise Unsolved
         rest = self.jointly(

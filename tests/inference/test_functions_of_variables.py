@@ -128,6 +128,13 @@ def test_what_has_no_answer_says_why(model, query, message):
         Model.parse(model).derive(query)
 
 
+@pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 3), (3, 1)])
+def test_a_piecewise_density_is_right_where_its_pieces_meet(a, b):
+    answer = Model.parse("x ~ Uniform(0, a)\ny ~ Uniform(0, b)\nlet s = x + y").derive("p(s)")
+    for s in range(-1, 6):
+        assert answer.at({"a": a, "b": b, "s": s}) * a * b == max(0, min(s, a, b, a + b - s))
+
+
 def test_a_moment_states_the_condition_for_it_to_exist():
     answer = Model.parse("x ~ Pareto(a, 1)").derive("E[x^3]")
     assert answer.conditions == ["a > 3"] and answer.at({"a": 4}) == 4

@@ -28,6 +28,10 @@ def _meet(first: _Stretch, second: _Stretch) -> bool:
     return not first.high.is_infinite and not second.low.is_infinite and vanishes(first.high - second.low)
 
 
+def _is_at_most(first: Expr, second: Expr, known: Facts) -> bool:
+    return first == second or known.decide(AtMost(first, second)) is True
+
+
 def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
     """Single points go to the stretch on their right, so that none is counted twice or left out."""
     if not isinstance(density, Cases):
@@ -68,8 +72,9 @@ def laid_out(density: Expr, variable: Symbol, known: Facts) -> Expr:
         return any(known.decide(substitute(guard, {variable: end})) for guard in wide if not end.is_infinite)
 
     def guard_of(own: _Stretch) -> Expr:
-        has_low = any(_meet(other, own) for other in joined) or holds_at(own.low)
-        has_high = not any(_meet(own, other) for other in joined) and holds_at(own.high)
+        is_first = all(_is_at_most(own.low, other.low, known) for other in joined)
+        is_last = all(_is_at_most(other.high, own.high, known) for other in joined)
+        has_low, has_high = not is_first or holds_at(own.low), is_last and holds_at(own.high)
         low = between(own.low, variable, S.Infinity, AtMost if has_low else Less)
         ends = low, between(-S.Infinity, variable, own.high, AtMost if has_high else Less)
         return conjunction(*ends, *own.conditions)
