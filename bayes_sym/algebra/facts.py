@@ -139,6 +139,8 @@ class Facts:
             case Equal():
                 return self._equal(*condition.args)
             case Less() | AtMost():
+                if negation(condition) in self._known:
+                    return False
                 allowed = POSITIVE if isinstance(condition, Less) else POSITIVE | ZERO
                 signs = self.signs(gap(condition))
                 return True if not signs & ~allowed else None if signs & allowed else False

@@ -198,7 +198,7 @@ def _undo(relation: type[Expr], function: Expr, value: Expr, side: int, unknown:
         whole = (
             level if facts.whole(level) else (floor if (relation is Less) == (side > 0) else ceiling)(level)
         )
-        cut = whole + ((relation is Less) == (side > 0))
+        cut = whole + int((relation is Less) == (side > 0))
         return AtMost(cut, inner) if side > 0 else Less(inner, cut)
     if (
         function.is_Mul

@@ -169,6 +169,16 @@ def is_piecewise(expr: Expr) -> bool:
     )
 
 
+def _is_mixture(total: Expr) -> bool:
+    """`1 - sigmoid(x)` is none: over one denominator it is a single product."""
+    has_fraction = any(
+        f.is_Pow and f.base.is_Add and f.exp == -1 for part in total.args for f in Mul.make_args(part)
+    )
+    if has_fraction and not any(base.is_Add and power > 0 for base, power in factors(total)[1].items()):
+        return False
+    return _is_transcendental(total)
+
+
 def _is_transcendental(expr: Expr) -> bool:
     if expr.is_Add or expr.is_Mul:
         return any(map(_is_transcendental, expr.args))
@@ -186,7 +196,7 @@ def terms(expr: Expr, facts: Facts, holding: Holding = frozenset()) -> list[Term
         return [Term(expr)] if expr else []
     if expr in (S.ComplexInfinity, S.NaN):
         raise ZeroDivisionError
-    if expr.is_Add and (is_piecewise(expr) or (holding & free(expr) and _is_transcendental(expr))):
+    if expr.is_Add and (is_piecewise(expr) or (holding & free(expr) and _is_mixture(expr))):
         return [term for part in expr.args for term in terms(part, facts, holding)]
     if expr.is_Mul or (isinstance(expr, Times) and all(p.is_commutative for p in expr.args)):
         opened = [

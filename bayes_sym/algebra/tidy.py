@@ -111,7 +111,10 @@ def formula(expr: Expr, facts: Facts, known: Facts, pieces_of: frozenset[Expr] =
         if known.allows(term.conditions):
             conditions = plainer(known.prune(term.conditions), known)
             if any(isinstance(base, nodes.Abs) or not facts.side(base) for base in term.powers if base.args):
-                term = single(term.formula, facts.with_(*conditions))
+                try:
+                    term = single(term.formula, facts.with_(*conditions))
+                except ZeroDivisionError:  # by the probability of the evidence, where that is impossible
+                    continue
             same = next((other for other in groups if set(other) == set(conditions)), conditions)
             groups.setdefault(same, []).append(term)
     parts = [guarded(conjunction(*c), _sum(found, facts.with_(*c))) for c, found in groups.items()]

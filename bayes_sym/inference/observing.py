@@ -59,8 +59,8 @@ def observe(
     )
     needs = checked(
         derivation.needs,
-        "there is no answer at these values: the integrals are finite only if `{}`",
-        "the posterior may be improper, or the moment may not exist",
+        "there is no answer at these values: it holds only if `{}`",
+        "the posterior may be improper, or the moment or the estimate may not exist",
     )
     formula = bound(derivation.formula)
 

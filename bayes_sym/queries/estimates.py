@@ -11,7 +11,19 @@ from sympy import Expr, S, Symbol, Tuple, log
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjunction, conjuncts, for_all
-from bayes_sym.algebra.nodes import TRUE, Applied, AtMost, Cases, Element, Indicator, Less, Whole, owner
+from bayes_sym.algebra.nodes import (
+    TRUE,
+    Applied,
+    AtMost,
+    Cases,
+    Element,
+    Indicator,
+    Less,
+    Points,
+    Root,
+    Whole,
+    owner,
+)
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import free, substitute, unfold
@@ -76,11 +88,19 @@ def _most_likely(request: Request) -> Derivation:
     bounded = replace(likelihood, formula=Cases(conjunction(*ranges), likelihood.formula))
     values = observations(graph, request.given) | {s: v for s, v in request.given.items() if v is not s}
     try:
-        return _maximised(request, label, likelihood, bounded.formula, facts)
+        found = _maximised(request, label, likelihood, bounded.formula, facts)
     except BayesSymError:
         if not values:
             raise
-        return _maximised(request, label, likelihood, observe(bounded, fixed, values).formula, facts)
+        found = _maximised(request, label, likelihood, observe(bounded, fixed, values).formula, facts)
+    if isinstance(found.formula, (Cases, Points, Root)) or any(
+        isinstance(s, Element) for s in query.subjects
+    ):
+        return found
+    # A variance of 0 is no estimate: the likelihood only grows towards it.
+    best = dict(zip(query.subjects, found.formula if query.subjects[1:] else [found.formula], strict=True))
+    inside = (substitute(c, best) for c in ranges if isinstance(c, Less))
+    return replace(found, needs=facts.prune([*found.needs, *inside]))
 
 
 def _ranges(graph: Graph, subjects: frozenset[Symbol], data: frozenset[Symbol]) -> Iterator[Expr]:

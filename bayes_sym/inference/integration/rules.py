@@ -46,17 +46,27 @@ def integrate(expr: Expr, over: Over, depth: int = 0) -> Expr:
             return value
         if image := projected(density[0], weight, over):
             return integrate(*image)
-    found = list(pieces(expr, over))
-    parts, divergent = [], []
-    for constant, piece in found:
+    parts, divergent, unsolved = [], [], []
+    for constant, piece in pieces(expr, over):
         try:
             value = _of_piece(replace(piece, depth=depth))
         except Divergent:
             if over.facts.allows(over.opened(constant.conditions)):
                 divergent.append((constant, piece))
+            continue
+        if isinstance(value, nodes.Binder) and value == piece.unevaluated:
+            unsolved.append((constant, piece))
         else:
-            parts.append(guarded(conjunction(*constant.conditions), constant.formula * value))
-    return Add(*parts, _of_divergent(divergent)) if divergent else Add(*parts)
+            parts.append(_times(constant, value))
+    if (joint := _under_one_sign([*divergent, *unsolved])) is not None:
+        return Add(*parts, joint)
+    if divergent:
+        raise Divergent
+    return Add(*parts, *(_times(constant, piece.unevaluated) for constant, piece in unsolved))
+
+
+def _times(constant: Term, value: Expr) -> Expr:
+    return guarded(conjunction(*constant.conditions), constant.formula * value)
 
 
 def _mean(distribution: Distribution, weight: Expr, over: Over) -> Expr | None:
@@ -69,14 +79,17 @@ def _mean(distribution: Distribution, weight: Expr, over: Over) -> Expr | None:
     return None if mean is None else guarded(weight.fill(weight.family.support), mean)
 
 
-def _of_divergent(found: list[tuple[Term, Piece]]) -> Expr:
-    """Infinite parts on one range may cancel, if their signs differ."""
-    (first, piece), *others = found
-    alike = all((p.low, p.high, c.conditions) == (piece.low, piece.high, first.conditions) for c, p in others)
-    sides = {p.facts.side(c.formula * p.kernel.formula) for c, p in found}
-    if not others or not alike or sides in ({1}, {-1}):
-        raise Divergent
-    body = Add(*(constant.formula * own.kernel.expr for constant, own in found))
+def _under_one_sign(found: list[tuple[Term, Piece]]) -> Expr | None:
+    """Parts on one range stay in one integral if their signs differ, as infinite ones may cancel."""
+    ranges = {(piece.low, piece.high, constant.conditions) for constant, piece in found}
+    if len(found) < 2 or len(ranges) > 1 or not found[0][1].variable.is_commutative:
+        return None
+    if {piece.facts.side(constant.formula * piece.kernel.formula) for constant, piece in found} in (
+        {1},
+        {-1},
+    ):
+        return None
+    (first, piece), body = found[0], Add(*(constant.formula * own.kernel.expr for constant, own in found))
     return guarded(
         conjunction(*first.conditions), piece.give_up().func(body, piece.variable, piece.low, piece.high)
     )

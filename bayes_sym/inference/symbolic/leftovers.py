@@ -9,14 +9,28 @@ from sympy import Expr
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import between, cases, conjuncts, whole_between
-from bayes_sym.algebra.nodes import Binder, Cases, Integral, Named, Sum
+from bayes_sym.algebra.nodes import Abs, Binder, Cases, Integral, Named, Sum
 from bayes_sym.algebra.tidy import formula
 from bayes_sym.algebra.traversal import free, is_open, rebuild, unfold
 from bayes_sym.inference.integration import Divergent, Over, integrate
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.evaluate import ball
+from bayes_sym.numeric.quadrature import Diverges
 from bayes_sym.syntax.source import BayesSymError
+
+
+def _require_finite(integral: Binder, facts: Facts) -> None:
+    """With no parameters in it, quadrature can tell. An expectation must converge absolutely."""
+    inside = facts.with_(between(integral.plate.low, integral.index, integral.plate.high))
+    size = integral.body if inside.side(integral.body) else Abs(integral.body)
+    try:
+        value = ball(integral.func(size, *integral.plate), bits=10)
+    except Diverges:
+        raise Divergent from None
+    if not value.rad() < 1 + abs(value.mid()):
+        raise Divergent
 
 
 def finished(derivation: Derivation, graph: Graph) -> Derivation:
@@ -36,6 +50,8 @@ def finished(derivation: Derivation, graph: Graph) -> Derivation:
             isinstance(expr, Sum),
             Facts(c for c in facts.conditions if expr.index not in free(c)),
         )
+        if not free(expr):
+            _require_finite(expr, outside)
         over = Over(expr.index, discrete, outside, random=frozenset(graph.variables), searching=True)
         value = integrate(
             Cases((whole_between if discrete else between)(expr.plate.low, *expr.args[1::2]), expr.body), over
@@ -50,7 +66,9 @@ def finished(derivation: Derivation, graph: Graph) -> Derivation:
         value = visit(derivation.formula, known)
     except Divergent:
         hint = "the posterior may be improper, or the moment may not exist"
-        raise BayesSymError("there is no answer at these values: an integral diverges", hint=hint) from None
+        raise BayesSymError(
+            "an integral or a series here diverges, or converges too slowly to tell", hint=hint
+        ) from None
     if not methods:
         return derivation
     value = formula(unfold(value, Named), known, known) if free(value) else bind(unfold(value), {})
