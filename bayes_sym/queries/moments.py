@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from sympy import Expr, S
+from sympy import Add, Expr, S
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
@@ -61,7 +61,14 @@ def _of_family(request: Request, subject: Expr, moment: str) -> Derivation | Non
 
 
 def _mean(request: Request, subject: Expr) -> Derivation:
-    return _of_family(request, subject, "mean") or infer(replace(request, weight=subject))
+    try:
+        return _of_family(request, subject, "mean") or infer(replace(request, weight=subject))
+    except BayesSymError:
+        if not subject.is_Add:
+            raise
+    # The terms of a sum may be within reach one by one, as the ends of a range are.
+    parts = [_mean(_about(request, "E", part), part) for part in subject.args]
+    return _joined(request, parts, Add, "the mean of a sum is the sum of the means")
 
 
 def _covariance(request: Request, first: Expr, second: Expr) -> Derivation:

@@ -92,6 +92,8 @@ def _asks(tree: Tree) -> bool:
 
 
 class _Judgement:
+    failed: tuple[Trial, Test] | None
+
     def __init__(self, graph: Graph, show: Show) -> None:
         self.graph, self.show, self.queries = graph, show, Queries(graph)
         self.named = self.symbols = frozenset[Symbol]()
@@ -196,6 +198,7 @@ class _Judgement:
             pieces = (Trial(link, own, bench, world) for domain in domains for own in _pieces(link, domain))
             if failure := _failure(trials, POINTS) or _failure(pieces, 2):
                 return self._refutation(*failure)
+            self.failed = None
             return _agreement(trials[0])
         except OutOfTime:
             return Finding("unchecked", f"it takes more than {SECONDS:g} s to judge")
@@ -222,6 +225,8 @@ class _Judgement:
         return Finding("refuted", FAILURES.get(link.sign, "it is false"), witness, values)
 
     def _repair(self, trees: Sequence[Tree], sign: str, head: Tree, side: int) -> str | None:
+        if self.failed is None:
+            return None
         trial, test = self.failed
         trial.clock.extend(SECONDS_FOR_REPAIR)
 
@@ -342,4 +347,9 @@ def _agreement(trial: Trial) -> Finding:
         return Finding("proved", "by arithmetic")
     if link.sign in ("<", "<="):
         return Finding("unchecked", "it holds at the points that were tried, which proves no inequality")
+    are_numbers = not link.symbols and all(
+        isinstance(s, Expr) and s.is_commutative for s in (link.left, link.right)
+    )
+    if link.sign == "=" and are_numbers and Facts().sign(tidy(link.left - link.right, Facts())):
+        return Finding("refuted", f"the two sides differ, though by too little to show in {DIGITS} digits")
     return Finding("agrees", f"equal to {DIGITS} digits" + " at random points" * bool(link.symbols))

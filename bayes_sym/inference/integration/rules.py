@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Add, Expr, Mul, S
+from sympy import Add, Expr, Mul, S, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.calculus import derivative
-from bayes_sym.algebra.logic import conjunction, guarded
+from bayes_sym.algebra.logic import between, conjunction, guarded
 from bayes_sym.algebra.nodes import Abs, Delta, Equal, Plate, Product
 from bayes_sym.algebra.rational import expand, simplify
+from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.statistics import MAX_POWER, polynomial
 from bayes_sym.algebra.sums import members, plate_sum
 from bayes_sym.algebra.terms import Term
-from bayes_sym.algebra.traversal import free, size, substitute
+from bayes_sym.algebra.traversal import contains, free, size, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import convergence
 from bayes_sym.inference.integration.elementary import by_antiderivative, by_residues
@@ -270,6 +271,21 @@ def _by_series(piece: Piece) -> Expr | None:
     return None
 
 
+def _by_ends(piece: Piece) -> Expr | None:
+    """An end that is the greater or lesser of several values is each of them in turn."""
+    if not contains(span := Tuple(piece.low, piece.high), (nodes.Max, nodes.Min)) or piece.over.discrete:
+        return None
+    parts = []
+    for conditions, (low, high) in regions(span, piece.over.facts) if _may_rewrite(piece) else ():
+        body = nodes.Cases(between(low, piece.variable, high, nodes.Less), piece.kernel.formula)
+        inside = replace(piece.over.given(*conditions), attempts=iter(range(MAX_ATTEMPTS)))
+        if (value := _attempt(body, inside, piece.depth + 1)) is not None:
+            parts.append(guarded(conjunction(*conditions), value))
+        elif piece.over.facts.allows(piece.over.opened(conditions)):
+            return None
+    return Add(*parts) if parts else None
+
+
 def _by_halves(piece: Piece) -> Expr | None:
     """Each side of 0 by itself, where powers of the variable can be substituted for."""
     variable = piece.variable
@@ -297,6 +313,7 @@ RULES: tuple[Callable[[Piece], Expr | None], ...] = (
     _by_series,
     _by_substitution,
     _by_halves,
+    _by_ends,
     by_search,
 )
 """The first that gives a value is taken. If none does, the integral stays."""

@@ -183,7 +183,7 @@ def _product(network: Network, targets: list[Expr], ratio: Ratio | None) -> Expr
         return value
     value = formula(value / (ratio.total if ratio else 1), network.facts(), network.known, frozenset(targets))
     if any(isinstance(part, Integral) and contains(part, Delta) for part in walk(value)):
-        hint = "ask for the probability of an event, such as P(y < 1)"
+        hint = "assume the signs of the parameters in it, or ask for the probability of an event"
         raise BayesSymError(
             "no density was found: the definition could not be solved for its variable", hint=hint
         )
