@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from sympy import Dummy, Expr, S, Symbol
 
-from bayes_sym.algebra.nodes import Array, Explicit, Label, Named
+from bayes_sym.algebra.nodes import Array, Element, Explicit, Label, Named
 from bayes_sym.model.lowering import Lowering
 from bayes_sym.model.shapes import SCALAR, Shapes
 from bayes_sym.model.usage import Usage, split_target
@@ -155,7 +156,12 @@ class Scope(Mapping[str, Expr]):
         for end in "low", "high":
             name = next(iter(names & loops.keys()), None)
             if name and mentioned(loops[name]) & loops.keys():
-                return lowering.number(loops[name].low), Dummy("N")
+                # Rows of different lengths, as in `i in 1..n[j]`, give their lengths to `n`.
+                with ExitStack() as outer:
+                    for other in mentioned(loops[name]) & loops.keys():
+                        outer.enter_context(lowering.bound(other, Symbol(other)))
+                    low, high = lowering.number(loops[name].low), lowering.number(loops[name].high)
+                return low, high if isinstance(high, Element) and isinstance(index, tree.Name) else Dummy("N")
             with lowering.bound(name or "", lowering.number(getattr(loops[name], end)) if name else S.Zero):
                 ends.append(lowering.number(index))
         return ends[0], ends[1]

@@ -49,6 +49,16 @@ def test_nested_plates(m, u, t, s, data):
         assert float(GROUPS.derive(query).at(known)) == pytest.approx(value, abs=1e-12), query
 
 
+def test_groups_of_different_sizes():
+    model = Model.parse(
+        "t[j] ~ Beta(1, 1) for j in 1..J\nx[j, i] ~ Bernoulli(t[j]) for j in 1..J, i in 1..n[j]"
+    )
+    rows = [[1], [1, 0, 1]]
+    assert model.derive("p(x)").at({"x": rows}) * 24 == 1
+    assert model.derive("E[t[j] | x]").at({"x": rows, "n": [1, 3], "j": 2}) * 5 == 3
+    assert model.derive(f"E[t[1] | x = {rows}]").at({}) * 3 == 2
+
+
 def test_a_chain_is_filtered_and_smoothed():
     model = Model.parse("""
     z[1] ~ Normal(0, var=1)
