@@ -10,7 +10,7 @@ from typing import Any
 from sympy import Dummy, Expr, Rational, S, Symbol, pi
 
 from bayes_sym.algebra import nodes
-from bayes_sym.algebra.logic import compare, conjunction, disjunction, negation, whole_between
+from bayes_sym.algebra.logic import compare, conjunction, disjunction, for_all, negation, whole_between
 from bayes_sym.algebra.nodes import Applied, Element, Label, Named, Plate, Vector, columns, owner, rows, shape
 from bayes_sym.algebra.sums import entry, is_vector
 from bayes_sym.algebra.traversal import element
@@ -200,7 +200,7 @@ class Lowering:
                 )
             return disjunction(*(self.relation(left, "=", item) for item in right.items))
         if sign not in ("=", "!="):
-            return compare(sign, self.number(left), self.number(right))
+            return self._inequality(left, sign, right)
         if (
             isinstance(left, (tree.Name, tree.Quoted))
             and left.text not in self.names
@@ -216,6 +216,14 @@ class Lowering:
         if isinstance(second, Label) and not self._labels(first):
             raise BayesSymError(f"{first} is a number, and has no value {second}", right.span)
         return compare(sign, first, second)
+
+    def _inequality(self, left: Tree, sign: str, right: Tree) -> Expr:
+        """A plate's name stands for all its members, so `y > c` says that each is above `c`."""
+        if isinstance(left, tree.Name) and isinstance(members := self.operand(left), Vector):
+            return for_all(compare(sign, members.body, self.number(right)), members.plate)
+        if isinstance(right, tree.Name) and isinstance(members := self.operand(right), Vector):
+            return for_all(compare(sign, self.number(left), members.body), members.plate)
+        return compare(sign, self.number(left), self.number(right))
 
     @contextmanager
     def bound(self, name: str, symbol: Expr) -> Iterator[None]:

@@ -59,6 +59,13 @@ def test_groups_of_different_sizes():
     assert model.derive(f"E[t[1] | x = {rows}]").at({}) * 3 == 2
 
 
+def test_an_inequality_on_a_plate_holds_for_each_member():
+    model = Model.parse("assume c > 0\nw ~ Gamma(1, rate=1)\ny[m] ~ Exponential(rate=w) for m in 1..M")
+    assert model.derive("E[w | y > c]").at({"M": 3, "c": 2}) * 7 == 1
+    assert model.derive("E[w | c < y]").at({"M": 3, "c": 2}) * 7 == 1
+    assert Model.parse("d[n] ~ DiscreteUniform(1, 6) for n in 1..3").derive("P(d > 3)").fraction * 8 == 1
+
+
 def test_a_chain_is_filtered_and_smoothed():
     model = Model.parse("""
     z[1] ~ Normal(0, var=1)
