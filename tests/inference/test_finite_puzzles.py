@@ -187,6 +187,12 @@ def test_puzzle(model, query, wanted):
     assert Model.parse(model).derive(query).at({}) == sympy.Rational(wanted)
 
 
+def test_a_sum_with_a_wide_range_but_few_values_is_not_refused():
+    total = "sum(d[n] / 2 for n in 1..5) + 10^12 * sum(d[n] for n in 6..10) + d[11] + d[12]"
+    answer = Model.parse(dice(12)).derive(f"P({total} <= 5 * 10^12 + 5)")
+    assert answer.fraction * 6**12 == 1 + 5  # all ones, or a two among the five dice that count half
+
+
 @pytest.mark.parametrize(
     ("model", "query", "message"),
     [
@@ -201,6 +207,7 @@ def test_puzzle(model, query, wanted):
             "P(" + ", ".join(f"d[{i}] != d[{j}] + 1" for i, j in combinations(range(1, 15), 2)) + ")",
             "GiB",
         ),
+        (dice(300), "P(sum(n^2 * d[n] for n in 1..300) > 30000000)", "GiB"),
         (dice(3) + "let s[t] = s[t-1] + d[t] for t in 1..3", "P(s[3] = 4)", r"there is no s\[0\]"),
         (dice(3) + "let s[t] = s[t] + d[t] for t in 1..3", "P(s[3] = 4)", "cycle"),
         (

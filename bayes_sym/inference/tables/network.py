@@ -14,13 +14,14 @@ from bayes_sym.algebra.traversal import contains, free, rebuild
 from bayes_sym.inference.tables import factors
 from bayes_sym.inference.tables.admission import NotFinite
 from bayes_sym.inference.tables.factors import Domain, Factor
-from bayes_sym.inference.tables.order import Plan, check_rows
+from bayes_sym.inference.tables.order import MAX_PRODUCTS, Plan, check_rows, check_sum
 from bayes_sym.inference.tables.rows import function
 from bayes_sym.inference.tables.table import Row, picker
 from bayes_sym.inference.tables.values import (
     ASSOCIATIVE,
     Value,
     Values,
+    is_number,
     is_symbolic,
     to_expr,
     to_value,
@@ -195,7 +196,11 @@ class Network:
 
     def accumulate(self, kind: type[Expr], terms: list[Expr]) -> Symbol:
         """The last of the partial results. Chains that start alike share their start."""
-        total, *others = map(self.variable_for, terms)
+        total, *others = parts = list(map(self.variable_for, terms))
+        domains = list(map(self.domain, parts))
+        is_large = kind is Add and prod(map(len, domains)) > MAX_PRODUCTS
+        if is_large and all(map(is_number, chain(*domains))):
+            check_sum(domains)
         for term in others:
             key = kind, total, term
             if key not in self.partials:

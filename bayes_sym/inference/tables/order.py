@@ -5,7 +5,10 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from math import exp, inf, log
+from fractions import Fraction
+from functools import reduce
+from math import exp, gcd, inf, lcm, log
+from operator import or_
 from typing import NamedTuple
 
 from bayes_sym.syntax.source import BayesSymError
@@ -20,6 +23,8 @@ WORTH_A_SECOND_LOOK = 50_000
 """The number of products above which other orders are tried."""
 HUB = 24
 """A variable in more tables than this waits its turn unscored, or scoring would be quadratic."""
+MODULUS = 2**24 - 3
+"""A prime, above the rows that a table may have."""
 
 
 class Outline(NamedTuple):
@@ -74,6 +79,24 @@ def check_rows(sizes: Iterable[int]) -> None:
     alone = Plan()
     alone.count(_exp(sum(map(log, sizes))), 0)
     alone.check()
+
+
+def check_sum(terms: Sequence[Sequence[Fraction]]) -> None:
+    """Refuse a running sum of terms with these values, before its tables are built.
+
+    A partial sum has at least as many values as residues, and these are cheap to count as the bits of an integer.
+    """
+    gaps = [[value - low for value in values] for values, low in zip(terms, map(min, terms), strict=True)]
+    every = {gap for own in gaps for gap in own}
+    grain = Fraction(gcd(*(gap.numerator for gap in every)) or 1, lcm(*(gap.denominator for gap in every)))
+    shifts = {gap: gap // grain % MODULUS for gap in every}
+    effort, reached = Plan(), 1
+    for own in gaps:
+        effort.count(reached.bit_count() * len(own), 0)
+        effort.check()
+        reached = reduce(or_, (reached << shifts[gap] for gap in own))
+        if overflow := reached >> MODULUS:
+            reached = reached ^ overflow << MODULUS | overflow
 
 
 def plan(outlines: Sequence[Outline], sizes: Sequence[int], phases: Sequence[set[int]], nested: bool) -> Plan:
