@@ -96,7 +96,6 @@ def _collect(expr: Expr, variable: Expr, facts: Facts) -> Statistics:
         return {S.One: expr}
 
     def convolve(left: Statistics, right: Statistics) -> Statistics:
-        check_time()
         return _merge(_times(variable, *a, *b) for a in left.items() for b in right.items())
 
     def of(part: Expr) -> Statistics:
@@ -147,6 +146,7 @@ def _product(first: Expr, second: Expr) -> Expr:
 
 
 def _times(variable: Expr, first: Expr, a: Expr, second: Expr, b: Expr) -> tuple[Expr, Expr]:
+    check_time()
     if first == 1 or second == 1 or (first.is_commutative and second.is_commutative):
         return _product(first, second), _product(a, b)
     if first == second == variable and columns(variable) == 1:

@@ -7,18 +7,20 @@ from dataclasses import replace
 
 from sympy import Expr, Symbol
 
+from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import Element
 from bayes_sym.algebra.traversal import free
 from bayes_sym.documents.meaning import Meaning
 from bayes_sym.documents.memory import Memory
 from bayes_sym.documents.notation import letter, moment, spelled
 from bayes_sym.documents.shapes import Shapes
+from bayes_sym.model.domains import possible
 from bayes_sym.model.graph import Graph
 from bayes_sym.syntax.latex.trees import Apply, is_operation, mapped, number, root
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Call, Index, Name, Relation, Tree
 from bayes_sym.verify.claim import written
-from bayes_sym.verify.domains import domain_of, support, written_out
+from bayes_sym.verify.domains import domain_of, written_out
 from bayes_sym.verify.points import Domain
 
 _ASKED = "the model was asked"
@@ -82,7 +84,9 @@ class Modelled(Meaning):
             )
         except (BayesSymError, ZeroDivisionError):
             return None
-        self._needs += queries.needs + queries.presumes + (support(answer) if probability else ())
+        self._needs += queries.needs + queries.presumes
+        if probability and answer != 0:
+            self._needs += conjuncts(possible(answer))
         return answer
 
     def _spelling(self, tree: Tree) -> str | None:

@@ -9,8 +9,9 @@ from math import prod
 from sympy import Dummy, Expr, Mul, S, Symbol
 
 from bayes_sym.algebra.facts import Facts, gap
-from bayes_sym.algebra.logic import conjunction, conjuncts, for_all
+from bayes_sym.algebra.logic import conjunction, conjuncts, disjunction, for_all
 from bayes_sym.algebra.nodes import (
+    FALSE,
     TRUE,
     AtMost,
     Cases,
@@ -22,6 +23,7 @@ from bayes_sym.algebra.nodes import (
     Label,
     Less,
     Plate,
+    Product,
     Whole,
     owner,
 )
@@ -62,6 +64,24 @@ def own_support(density: Expr) -> tuple[Expr, ...]:
         case Cases() if len(density.args) == 2:
             return conjuncts(density.args[0])
     return ()
+
+
+def possible(density: Expr) -> Expr:
+    """A condition without which it is 0."""
+    match density:
+        case Distribution():
+            return density.fill(density.family.support)
+        case Tabulated():
+            return possible(density.definition)
+        case Indicator():
+            return density.args[0]
+        case Product():
+            return for_all(possible(density.body), density.plate)
+        case Cases():
+            return disjunction(*(conjunction(guard, possible(value)) for guard, value in density.pieces))
+    if density.is_Add or density.is_Mul:
+        return (disjunction if density.is_Add else conjunction)(*map(possible, density.args))
+    return FALSE if density == 0 else TRUE
 
 
 def support(variable: Variable) -> tuple[Expr, ...]:

@@ -9,12 +9,26 @@ from typing import Any
 from sympy import Dummy, Expr, S, Symbol
 
 from bayes_sym.algebra.nodes import Array, Element, Explicit, Label, Named
+from bayes_sym.algebra.traversal import size
 from bayes_sym.model.lowering import Lowering
 from bayes_sym.model.shapes import SCALAR, Shapes
 from bayes_sym.model.usage import Usage, split_target
 from bayes_sym.syntax import tree
-from bayes_sym.syntax.source import BayesSymError
+from bayes_sym.syntax.source import BayesSymError, Span
 from bayes_sym.syntax.tree import Tree
+
+MAX_SIZE = 1_000_000
+"""Of a definition with those that it uses written out, which can double with each line."""
+
+
+def short(definition: Expr, name: str, span: Span | None) -> Expr:
+    if size(definition) > MAX_SIZE:
+        raise BayesSymError(
+            f"written out, the definition of {name} has more than {MAX_SIZE:,} parts",
+            span,
+            "use fewer names that are defined by other names, or give numbers for the parameters",
+        )
+    return definition
 
 
 def mentioned(written: Tree) -> set[str]:
@@ -86,7 +100,7 @@ class Scope(Mapping[str, Expr]):
             depth and isinstance(let.value, tree.ListOf) and (by_loops or _nesting(let.value) > 2)
         ):
             value = self.lowering().value(let.value)
-            return Named(Label(name), value) if isinstance(value, Explicit) else value
+            return Named(Label(name), value) if isinstance(value, Explicit) else short(value, name, let.span)
         if shapes is None or (
             Symbol(name) not in shapes.equal and shapes.shape(name) == SCALAR and not uses and not depth
         ):

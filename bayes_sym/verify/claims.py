@@ -17,6 +17,7 @@ from bayes_sym.algebra.regions import regions
 from bayes_sym.algebra.tidy import tidy
 from bayes_sym.algebra.traversal import contains, free, size, substitute, unfold, walk
 from bayes_sym.families.family import FAMILIES, Distribution
+from bayes_sym.model.domains import possible
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import bind
 from bayes_sym.queries.expressions import Queries
@@ -27,7 +28,7 @@ from bayes_sym.syntax.tree import Call, Index, ListOf, Name, Relation, Tree
 from bayes_sym.verify.claim import Claim, Finding, written
 from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.decimals import last_digit, rounded
-from bayes_sym.verify.domains import domain_of, support, written_out
+from bayes_sym.verify.domains import domain_of, written_out
 from bayes_sym.verify.link import Link
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.proof import proves
@@ -178,9 +179,11 @@ class _Judgement:
         """A bare formula is meant on the density's support; one with a support is held to that too."""
         answers = self.queries.answers.items()
         densities = [own.formula for query, own in answers if isinstance(query, Query) and query.name in "pP"]
-        inside = conjuncts(*(part for own in densities for part in support(own)))
+        inside = conjuncts(*map(possible, densities))
         inside = tuple(part for part in inside if free(part) & self.graph.variables.keys())
-        stated = [support(side) for side in (link.left, link.right)] if link.sign == "=" else []
+        stated = [
+            conjuncts(possible(side)) for side in (link.left, link.right) if link.sign == "=" and side != 0
+        ]
         return [self._domain(*own) for own in dict.fromkeys([inside, *filter(None, stated)])]
 
     # Whether it holds

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Set
 
 from sympy import Expr, Symbol
 
-from bayes_sym.algebra.logic import conjuncts, disjunction, for_all
-from bayes_sym.algebra.nodes import Cases, Element, Indicator
+from bayes_sym.algebra.logic import for_all
+from bayes_sym.algebra.nodes import Element
 from bayes_sym.algebra.traversal import free, rewrite, substitute
-from bayes_sym.families.family import Distribution
 from bayes_sym.inference.observing import observations, observe
 from bayes_sym.inference.steps import Derivation
 from bayes_sym.model import domains
@@ -28,17 +27,6 @@ def domain_of(graph: Graph, conditions: Iterable[Expr], supported: Set[Symbol]) 
         graph.axes,
         choices,
     )
-
-
-def support(density: Expr) -> tuple[Expr, ...]:
-    """Conditions that hold wherever it is not zero."""
-    if isinstance(density, Distribution):
-        return conjuncts(density.fill(density.family.support))
-    if isinstance(density, Cases):
-        return conjuncts(disjunction(*(condition for condition, value in density.pieces if value != 0)))
-    if isinstance(density, Indicator):
-        return conjuncts(density.args[0])
-    return conjuncts(*(part for factor in density.args for part in support(factor))) if density.is_Mul else ()
 
 
 def written_out(graph: Graph, expr: Expr, named: Set[Symbol]) -> Expr:

@@ -83,6 +83,13 @@ def test_a_fault_is_reported_at_its_line(text, line, words):
     assert str(caught.value).startswith(f"<model>:{line}:") and words in str(caught.value)
 
 
+@pytest.mark.parametrize("start", ["x0 ~ Normal(0, var=1)", "assume x0 > 0"])
+def test_definitions_that_double_with_each_line_are_refused(start):
+    lines = [f"let x{i + 1} = x{i}^2 + x{i} + 1" for i in range(40)]
+    with pytest.raises(BayesSymError, match="written out"):
+        Model.parse("\n".join([start, *lines])).derive("E[x40]")
+
+
 SEEDS = [
     "mu ~ Normal ( m , var = v ) \n x [ n ] ~ Normal ( mu , sd = 2 ) for n in 1 .. N \n derive p ( mu | x )",
     "c ~ Categorical ( a : 1 / 3 , b : 2 / 3 ) \n y | c = a ~ Poisson ( 2 ) \n y | otherwise ~ Poisson ( 5 ) \n derive P ( c = a | y > 1 )",

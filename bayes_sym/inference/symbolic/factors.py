@@ -8,21 +8,16 @@ from functools import cached_property
 
 from sympy import Dummy, Expr, Mul, S, Symbol
 
-from bayes_sym.algebra.logic import conjunction, disjunction, for_all
+from bayes_sym.algebra.logic import for_all
 from bayes_sym.algebra.nodes import (
-    FALSE,
-    TRUE,
     Array,
-    Cases,
     Condition,
-    Indicator,
     Plate,
     Product,
     Slice,
     owner,
 )
 from bayes_sym.algebra.traversal import free, substitute
-from bayes_sym.families.family import Distribution, Tabulated
 
 
 class Entangled(Exception):
@@ -111,21 +106,3 @@ def stand_in(symbol: Symbol, indices: Iterable[Expr] = (), depth: int = 0) -> Sy
     if isinstance(symbol, Array):
         return Array(name, *symbol.shape, depth, symbol.symmetric, Dummy().dummy_index)
     return Dummy(name)
-
-
-def possible(density: Expr) -> Expr:
-    """A condition without which it is 0."""
-    match density:
-        case Distribution():
-            return density.fill(density.family.support)
-        case Tabulated():
-            return possible(density.definition)
-        case Indicator():
-            return density.args[0]
-        case Product():
-            return for_all(possible(density.body), density.plate)
-        case Cases():
-            return disjunction(*(conjunction(guard, possible(value)) for guard, value in density.pieces))
-    if density.is_Add or density.is_Mul:
-        return (disjunction if density.is_Add else conjunction)(*map(possible, density.args))
-    return FALSE if density == 0 else TRUE

@@ -12,8 +12,9 @@ from sympy import Expr, Symbol
 from bayes_sym.algebra.logic import conjunction, conjuncts, disjunction, whole_between
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Less, Plate, Slice, Unequal
 from bayes_sym.algebra.traversal import free, rebuild, substitute
-from bayes_sym.inference.symbolic.factors import Entangled, Factor, possible, stand_in
+from bayes_sym.inference.symbolic.factors import Entangled, Factor, stand_in
 from bayes_sym.inference.symbolic.network import Network
+from bayes_sym.model.domains import possible
 from bayes_sym.model.graph import Variable
 
 Part = tuple[Expr, ...]

@@ -11,8 +11,9 @@ from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.terms import terms
 from bayes_sym.algebra.traversal import free
-from bayes_sym.inference.symbolic.factors import Factor, possible
+from bayes_sym.inference.symbolic.factors import Factor
 from bayes_sym.inference.symbolic.naming import Names
+from bayes_sym.model.domains import possible
 from bayes_sym.model.graph import Graph, Variable
 from bayes_sym.syntax.source import BayesSymError
 

@@ -13,12 +13,14 @@ from bayes_sym.algebra.nodes import AtMost, Delta, Element, Equal, ForAll, Indic
 from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.traversal import free, rewrite, substitute, walk
 from bayes_sym.inference.request import Request
-from bayes_sym.inference.symbolic.factors import Entangled, Factor, possible
+from bayes_sym.inference.symbolic.factors import Entangled, Factor
 from bayes_sym.inference.symbolic.members import separate_members
 from bayes_sym.inference.symbolic.naming import Names
 from bayes_sym.inference.symbolic.network import Network, impossible
 from bayes_sym.model import domains
+from bayes_sym.model.domains import possible
 from bayes_sym.model.graph import Variable
+from bayes_sym.model.scope import short
 from bayes_sym.model.unroll import chained
 
 
@@ -36,7 +38,8 @@ def network(request: Request) -> Network:
     named = set(map(owner, (*request.targets, *request.given)))
     lets: dict[Symbol, Variable] = {}
     for variable in (v for v in relevant if v.definition is not None and v.symbol not in named):
-        lets[variable.symbol] = replace(variable, definition=_inlined(variable.definition, lets))
+        definition = short(_inlined(variable.definition, lets), variable.symbol.name, variable.span)
+        lets[variable.symbol] = replace(variable, definition=definition)
     latents = {v.symbol: v for v in relevant if v.symbol not in lets}
     sizes = (for_all(AtMost(S.One, p.size), *v.plates[:i]) for v in relevant for i, p in enumerate(v.plates))
     known = Facts([*graph.conditions, *filter(free, sizes)])

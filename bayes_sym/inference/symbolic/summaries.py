@@ -21,8 +21,9 @@ from bayes_sym.families.family import FAMILIES, Distribution
 from bayes_sym.inference.integration import integrate
 from bayes_sym.inference.symbolic import finite, start
 from bayes_sym.inference.symbolic.elimination import Focus, as_family
-from bayes_sym.inference.symbolic.factors import Entangled, Factor, merged, possible, stand_in
+from bayes_sym.inference.symbolic.factors import Entangled, Factor, merged, stand_in
 from bayes_sym.inference.symbolic.network import Network
+from bayes_sym.model.domains import possible
 from bayes_sym.model.graph import Variable
 
 MAX_DEGREE = 4
