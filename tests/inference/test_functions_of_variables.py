@@ -121,6 +121,8 @@ def test_events_and_moments(model, query, expected):
         (NORMALS + "let s = log(x)", "p(s)", "can be negative"),
         (NORMALS, "E[x / y + 1]", "does not exist"),
         ("s ~ Lomax(1, 1)\nx ~ Laplace(0, s)", "E[x]", "does not exist"),
+        ("s ~ Pareto(1/3, 1)\nx ~ Normal(m, var=s)", "E[x]", "does not exist"),
+        ("s ~ Pareto(1/3, 1)\nx ~ MultivariateNormal(m, cov=s * I)", "E[x]", "does not exist"),
         ("x ~ LogNormal(0, sd=1)", "E[exp(x / 10)]", "diverges"),
         ("k ~ Geometric(1/2, start=1)", "E[(-2)^k / k]", "diverges"),
         (

@@ -69,15 +69,16 @@ def posterior(request: Request) -> Derivation:
     probe = None if weight.is_commutative else Array("probe", rows(weight), columns(weight))
     network.wanted = targets
     unweighted = network.fork()
-    network.factors += _weights(weight if probe is None else inner(probe, weight), network)
+    scalar = weight if probe is None else inner(probe, weight)
+    network.factors += _weights(scalar, network)
     try:
         strategy.integrate_out(set(targets))
-        if probe is None and any(map(_forgets, strategy.done)):
-            network.learn(_absolutely(unweighted, weight), network.needs)
+        value = _product(network, targets, ratio)
+        if any(map(_forgets, strategy.done)):
+            network.learn(_absolutely(unweighted, scalar, S.Zero if targets else value), network.needs)
     except Divergent:
         hint = "ask for the median, or an interval"
         raise BayesSymError("this expectation does not exist: its integral diverges", hint=hint) from None
-    value = _product(network, targets, ratio)
     if probe is not None:
         found = collect(value, probe, network.known)
         if found.keys() - {probe}:
@@ -116,8 +117,11 @@ def _forgets(step: Elimination) -> bool:
     return not step.total.proper and bool(others & step.focus.network.random - free(step.total.density))
 
 
-def _absolutely(network: Network, weight: Expr) -> list[Expr]:
-    """What the weight's size needs for a finite mean. Its square is tried first, being easier. Raises `Divergent`."""
+def _absolutely(network: Network, weight: Expr, mean: Expr) -> list[Expr]:
+    """What the weight's size needs for a finite mean. Raises `Divergent`.
+
+    Its square is tried first, being easier; then its distance from the mean, which symmetry gives a closed form.
+    """
 
     def needs(size: Expr) -> list[Expr] | None:
         trial = replace(network.fork(), needs=[], presumes=[], supports=[*network.supports])
@@ -130,7 +134,7 @@ def _absolutely(network: Network, weight: Expr) -> list[Expr]:
     enough = None
     with suppress(Divergent):
         enough = needs(weight**2)
-    exact = [] if enough == [] else needs(Abs(weight))
+    exact = [] if enough == [] else needs(Abs(weight - mean))
     return (enough or []) if exact is None else exact
 
 
