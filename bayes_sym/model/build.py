@@ -17,7 +17,8 @@ from bayes_sym.algebra.rational import order
 from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.model import domains, draws
-from bayes_sym.model.graph import Cost, Graph, Variable
+from bayes_sym.model.graph import Graph, Variable
+from bayes_sym.model.losses import costs
 from bayes_sym.model.scope import Scope, mentioned
 from bayes_sym.model.usage import split_target
 from bayes_sym.numeric.evaluate import holds
@@ -84,13 +85,14 @@ class _Builder:
                     scope.lowering().value(let.target) if isinstance(let.target, tree.Index) else scope[name]
                 )
                 observed[subject] = scope.nested(let.value, subject)
+        losses = [statement for statement in self.statements if isinstance(statement, tree.Loss)]
         return Graph(
             self.variables,
             names,
             scope.axes,
             tuple(self.conditions),
             observed,
-            tuple(self._cost(s) for s in self.statements if isinstance(s, tree.Loss)),
+            costs(losses, scope.lowering(), self.values, self.variables.keys()),
             {s.name.text: s.symbol.text for s in self.statements if isinstance(s, tree.Notation)},
         )
 
@@ -272,22 +274,6 @@ class _Builder:
                 )
             hint = f"add that case, or `{name} | otherwise ~ ...`"
             raise BayesSymError(f"nothing says what {name} is when {where}", group[-1].statement.span, hint)
-
-    def _cost(self, loss: tree.Loss) -> Cost:
-        lowering = self.scope.lowering()
-        amount = lowering.number(loss.cost)
-        if self._parents(amount):
-            raise BayesSymError("a loss cannot depend on a random variable", loss.cost.span)
-        if loss.decision is None or loss.truth is None:
-            return Cost(None, None, None, amount, loss.span)
-        test = lowering.condition(loss.truth)
-        if not isinstance(test, Equal) or test.args[1] not in self.values.get(test.args[0], ()):
-            raise BayesSymError(
-                "expected a finite variable and one of its values", loss.truth.span, "write C = C2"
-            )
-        if (decision := lowering.beside(test.args[0], loss.decision)) not in self.values[test.args[0]]:
-            raise BayesSymError(f"{test.args[0]} has no value {decision}", loss.decision.span)
-        return Cost(decision, test.args[0], test.args[1], amount, loss.span)
 
 
 def _is_discrete(density: Expr, point: Expr) -> bool:

@@ -81,7 +81,8 @@ class Graph:
     @cached_property
     def labels(self) -> dict[str, Label]:
         values = (value for variable in self.variables.values() for value in variable.values or ())
-        return {value.name: value for value in values if isinstance(value, Label)}
+        actions = (cost.decision for cost in self.costs)
+        return {value.name: value for value in (*values, *actions) if isinstance(value, Label)}
 
     def ancestors(self, symbols: Iterable[Symbol]) -> list[Variable]:
         """These variables and all that they depend on, parents first."""

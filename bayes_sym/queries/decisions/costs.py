@@ -23,6 +23,8 @@ def risk(problem: Problem) -> Derivation:
 
 def error(problem: Problem) -> Derivation:
     """Of one class, or of all. To reject is no error."""
+    if problem.classes[0] not in problem.losses:
+        raise BayesSymError("the decisions are actions, and none is right or wrong", hint="ask for the risk")
     if (truth := chosen(problem.request)) is None:
         wrong = {made: [S(int(made != own)) for own in problem.classes] for made in problem.classes}
         return _average(problem, wrong, "the probability of a wrong decision")

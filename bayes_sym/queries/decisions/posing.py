@@ -197,9 +197,13 @@ def _losses(graph: Graph, subject: Expr, classes: list[Expr]) -> dict[Expr, list
                 != amount
             ):
                 raise BayesSymError("this loss is stated twice", cost.span, "keep one of the two")
-    losses = {d: [stated.get((d, truth), S(int(d != truth))) for truth in classes] for d in classes}
+    listed = graph.variables[owner(subject)].values or classes
+    actions = dict.fromkeys(made for made, truth in stated if truth is not None and made not in listed)
+    losses = {
+        d: [stated.get((d, truth), S(int(d != truth))) for truth in classes] for d in actions or classes
+    }
     if (REJECT, None) in stated:
-        if REJECT in classes:
+        if REJECT in losses:
             raise BayesSymError("reject is both a class and the option to reject", hint="rename the class")
         losses[REJECT] = [stated[REJECT, None]] * len(classes)
     return losses

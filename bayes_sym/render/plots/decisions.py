@@ -50,22 +50,29 @@ def draw(axes: Axes, plot: Plot) -> None:
     if len(features) == 1 and not isinstance(features[0], Array):
         decided = _draw_line(axes, plot, graph, subject, features[0], weighted, rule.derivation.formula)
     else:
-        decided = _draw_plane(
-            axes, plane.spread(axes, plot, graph, features, data), weighted, rule.derivation.formula
-        )
+        spread = plane.spread(axes, plot, graph, features, data)
+        decided = _draw_plane(axes, spread, graph, weighted, rule.derivation.formula)
+    options = _options(classes, graph)
     keys = [
-        Patch(color=_colour(decision, classes), alpha=2 * TINT, label=_name(decision, classes, graph))
+        Patch(color=_colour(decision, options), alpha=2 * TINT, label=_name(decision, options, graph))
         for decision in decided
     ]
     legend(axes, keys)
 
 
-def _colour(decision: object, classes: Sequence[Expr]) -> str:
-    return colour(classes.index(decision)) if decision in classes else GREY
+def _options(classes: Sequence[Expr], graph: Graph) -> list[Expr]:
+    """The classes, then any actions: all that has a colour."""
+    return list(
+        dict.fromkeys([*classes, *(cost.decision for cost in graph.costs if cost.decision is not None)])
+    )
 
 
-def _name(decision: Expr, classes: Sequence[Expr], graph: Graph) -> str:
-    return f"decide {label(decision, graph)}" if decision in classes else "reject"
+def _colour(decision: object, options: Sequence[Expr]) -> str:
+    return colour(options.index(decision)) if decision in options else GREY
+
+
+def _name(decision: Expr, options: Sequence[Expr], graph: Graph) -> str:
+    return f"decide {label(decision, graph)}" if decision in options else "reject"
 
 
 def _decision(value: object, classes: Sequence[Expr]) -> Expr | None:
@@ -79,7 +86,7 @@ def _draw_line(
     axes: Axes, plot: Plot, graph: Graph, subject: Expr, feature: Expr, weighted: dict[Expr, Expr], rule: Expr
 ) -> list[Expr]:
     classes, variable = list(weighted), graph.variables[feature]
-    decide = floats(rule, [feature])
+    decide, options = floats(rule, [feature]), _options(classes, graph)
     names = variable.values if variable.values and not variable.values[0].is_Rational else None
     edges = (
         [] if variable.discrete else sorted(map(float, exact(plot.ask(graph, "boundary").derivation.formula)))
@@ -114,13 +121,14 @@ def _draw_line(
         else:
             axes.plot(points, heights, label=name, **pen(number))
             error = axes.fill_between(points, heights, where=list(wrong), color=GREY, alpha=0.5, linewidth=0)
-    error.set_label("error")
+    if any(decision in classes for decision in decisions):
+        error.set_label("error")
     changes = [place for place in range(1, len(points)) if decisions[place] != decisions[place - 1]]
     cuts = [window[0], *((points[place - 1] + points[place]) / 2 for place in changes), window[1]]
     for place, (low, high) in zip([0, *changes], pairwise(cuts), strict=True):
         if decisions[place] is not None:
             axes.axvspan(
-                low, high, color=_colour(decisions[place], classes), alpha=TINT, linewidth=0, zorder=0
+                low, high, color=_colour(decisions[place], options), alpha=TINT, linewidth=0, zorder=0
             )
     for number, edge in enumerate(edges):
         caption = f"boundary: {', '.join(f'{own:.4g}' for own in edges)}"
@@ -129,8 +137,10 @@ def _draw_line(
     return [decision for decision in dict.fromkeys(decisions) if decision is not None]
 
 
-def _draw_plane(axes: Axes, grid: plane.Plane, weighted: dict[Expr, Expr], rule: Expr) -> list[Expr]:
-    classes = list(weighted)
+def _draw_plane(
+    axes: Axes, grid: plane.Plane, graph: Graph, weighted: dict[Expr, Expr], rule: Expr
+) -> list[Expr]:
+    classes, options = list(weighted), _options(list(weighted), graph)
     for number, density in enumerate(weighted.values()):
         heights = np.nan_to_num(grid.evaluate(density).astype(float))
         if heights.max() > 0:
@@ -142,7 +152,7 @@ def _draw_plane(axes: Axes, grid: plane.Plane, weighted: dict[Expr, Expr], rule:
         if decision is not None:
             inside = plane.smoothed(np.array([[own == value for own in row] for row in decisions], float))
             axes.contourf(
-                fine.across, fine.up, inside, [0.5, 2], colors=[_colour(decision, classes)], alpha=2 * TINT
+                fine.across, fine.up, inside, [0.5, 2], colors=[_colour(decision, options)], alpha=2 * TINT
             )
             if inside.min() < 0.5:
                 axes.contour(fine.across, fine.up, inside, [0.5], colors="black", linewidths=1)
