@@ -14,6 +14,7 @@ from sympy import Add, Expr, Mul, Rational, S, Tuple
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import (
+    Abs,
     Array,
     Det,
     Diag,
@@ -36,7 +37,7 @@ from bayes_sym.algebra.nodes import (
 )
 from bayes_sym.algebra.rational import common_factor, order, simplify
 from bayes_sym.algebra.sums import plate_sum
-from bayes_sym.algebra.traversal import CACHE_SIZE, free
+from bayes_sym.algebra.traversal import CACHE_SIZE, free, rewrite
 
 Word = tuple[Expr, ...]
 Words = Mapping[Word, Expr]
@@ -159,12 +160,22 @@ def _transposed(letter: Expr) -> Expr:
         case Sum() if rows(letter) != 1 != columns(letter):
             return Sum(transpose(letter.body), *letter.plate)
         case Explicit() if rows(letter) != 1 != columns(letter):
-            return Explicit(*(Tuple(*row) for row in zip(*letter.args, strict=True)))
+            flipped = Explicit(*(Tuple(*row) for row in zip(*letter.args, strict=True)))
+            is_same = flipped.shape == letter.shape and rewrite(flipped, _even) == rewrite(letter, _even)
+            return letter if is_same else flipped
         case Array() | Element() if getattr(getattr(letter, "base", letter), "symmetric", False):
             return letter
         case Named() | Add() if symmetric(letter.definition if isinstance(letter, Named) else letter):
             return letter
     return letter if isinstance(letter, Diag) else Transpose(letter)
+
+
+def _even(part: Expr) -> Expr:
+    """`(a - b)²` and `|a - b|` with one order of their terms, as a kernel's entries need."""
+    is_even = isinstance(part, Abs) or (part.is_Pow and part.exp.is_even)
+    if is_even and part.args[0].is_Add and part.args[0].could_extract_minus_sign():
+        return part.func(-part.args[0], *part.args[1:])
+    return part
 
 
 @lru_cache(CACHE_SIZE)

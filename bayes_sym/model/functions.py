@@ -9,12 +9,16 @@ from sympy import Add, Dummy, Expr, Mul, S, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Explicit, Identity, Inverse, Label, Trace, Transpose, columns, rows, shape
+from bayes_sym.algebra.sums import entry
 from bayes_sym.algebra.terms import exponential
-from bayes_sym.algebra.traversal import MAX_BITS, free
+from bayes_sym.algebra.traversal import MAX_BITS, free, substitute
+from bayes_sym.numeric.binding import bind
 from bayes_sym.syntax.source import BayesSymError
 
 MAX_ROOT_BITS = 4_000
 MAX_MATRIX_POWER = 100
+MAX_LISTED = 10_000
+"""Entries of a matrix that is given by a formula."""
 
 IDENTITY = Identity(Dummy("size"))
 """`I`, until a neighbour gives it a size."""
@@ -130,6 +134,18 @@ def listing(items: Sequence[Expr]) -> Expr:
     if not all(isinstance(item, Explicit) and shape(item) == (rows(items[0]), 1) for item in items):
         raise BayesSymError("the rows of a matrix must be lists of numbers, all of one length")
     return Explicit(*(Tuple(*(row[0] for row in item.args)) for item in items))
+
+
+def stacked(row: Expr, plate: nodes.Plate) -> Expr:
+    """A matrix with a row for each index."""
+    if not (plate.low.is_Integer and plate.high.is_Integer and rows(row).is_Integer) or columns(row) != 1:
+        hint = "give numbers for the ends of its ranges, or write `assume K: matrix(N, N)`"
+        raise BayesSymError("a matrix that is listed needs a known size, and a list for each row", hint=hint)
+    if plate.size * rows(row) > MAX_LISTED:
+        raise BayesSymError(f"this matrix has more than {MAX_LISTED:,} entries")
+    cells = [entry(row, S(k)) for k in range(1, rows(row) + 1)] if not row.is_commutative else [row]
+    indices = ({plate.variable: S(i)} for i in range(plate.low, plate.high + 1))
+    return listing([listing([bind(substitute(cell, index), {}) for cell in cells]) for index in indices])
 
 
 def _log(value: Expr) -> Expr:

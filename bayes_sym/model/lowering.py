@@ -82,6 +82,8 @@ class Lowering:
                 return self._operation(written.operator, written.operands)
             case tree.ListOf(items=(tree.Comprehension(body=body, loops=(loop,)),)):
                 with self.loops([loop]) as plates:
+                    if isinstance(body, tree.ListOf):
+                        return functions.stacked(self.operand(body), plates[0])
                     return Vector(self.number(body), *plates[0])
             case tree.ListOf():
                 return functions.listing([self.operand(item) for item in written.items])

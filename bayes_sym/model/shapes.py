@@ -182,8 +182,9 @@ class Shapes:
             case tree.Operation(operator="*"):
                 known = [self.of(operand) for operand in written.operands]
                 return self._product(known) if all(known) or self._settling else None
-            case tree.ListOf(items=(tree.Comprehension(loops=(loop,)),)):
-                return self._length(loop.over), S.One
+            case tree.ListOf(items=(tree.Comprehension(body=body, loops=(loop,)),)):
+                row = self.of(body) if isinstance(body, tree.ListOf) else None
+                return self._length(loop.over), row[0] if row else S.One
             case tree.ListOf(items=(first, *_)):
                 return S(len(written.items)), S(len(first.items) if isinstance(first, tree.ListOf) else 1)
             case tree.Call(function="zeros" | "ones" | "identity", arguments=(length,)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 
@@ -22,9 +23,9 @@ from bayes_sym.algebra.nodes import (
     Named,
     shape,
 )
-from bayes_sym.algebra.traversal import contains, free, rebuild, substitute
+from bayes_sym.algebra.traversal import contains, free, rebuild, substitute, unfold
 from bayes_sym.numeric.arithmetic import MATRICES, Limit, Undefined, dimensions
-from bayes_sym.numeric.closed_forms import ClosedForms
+from bayes_sym.numeric.closed_forms import ClosedForms, Unwieldy
 from bayes_sym.numeric.columns import LONG, Column
 from bayes_sym.numeric.evaluator import UNLISTED, Evaluator, Members, look_up
 from bayes_sym.numeric.nodes import Stored, Switches
@@ -55,7 +56,16 @@ def bind(expr: Expr, values: Values) -> Expr:
 
 def compute(expr: Expr, values: Values | None = None) -> Expr:
     """The exact value of a formula whose symbols all have values, as an expression."""
-    return Binding(values or {}).value(expr)
+    binding = Binding(values or {})
+    with suppress(Unwieldy):
+        return binding.value(expr)
+    return binding.formula(expr)
+
+
+def worked_out(expr: Expr) -> Expr:
+    """The value of a formula with no symbols. If a matrix in it cannot be expanded, its names stay."""
+    value = bind(unfold(expr), {})
+    return bind(expr, {}) if contains(value, (nodes.Inverse, nodes.Det)) else value
 
 
 def _leave(limit: Limit) -> Value:
@@ -121,7 +131,8 @@ class Binding:
         notation = isinstance(expr, Defined) and not isinstance(expr, _ARITHMETIC)
         structure = isinstance(expr, (Cases, Tuple, nodes.Identity, nodes.Zeros))
         if not (notation or structure) and self._closed(expr):
-            return self.value(expr)
+            with suppress(Unwieldy):
+                return self.value(expr)
         match expr:
             case Symbol():
                 return self._datum(expr, self.values[expr])
@@ -154,7 +165,9 @@ class Binding:
         """Unknowns may have dropped out."""
         if expr.is_Atom or isinstance(expr, Defined) or free(expr) or not self._closed(expr):
             return expr
-        return self.value(expr)
+        with suppress(Unwieldy):
+            return self.value(expr)
+        return expr
 
     def _part(self, expr: Expr) -> Expr:
         result = self.formula(expr)
@@ -259,7 +272,10 @@ class Binding:
         matrices = [part for part in expr.args if not part.is_commutative]
         matrices = sorted(matrices, key=self._closed) if expr.is_Add else matrices
         runs = [(closed, list(run)) for closed, run in groupby(matrices, self._closed)]
-        joined = [part for closed, run in runs for part in ([expr.func(*run)] if closed else run)]
+        is_whole = self._closed(expr)  # then it has been tried as a whole
+        joined = [
+            part for closed, run in runs for part in ([expr.func(*run)] if closed and not is_whole else run)
+        ]
         parts = [self._part(part) for part in (*scalars, *joined)]
         result = expr.func(*(part for part in parts if expr.is_Mul or not isinstance(part, nodes.Zeros)))
         return self._zero(expr) if result == 0 else result

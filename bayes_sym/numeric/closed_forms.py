@@ -47,6 +47,7 @@ from bayes_sym.numeric.arithmetic import (
 from bayes_sym.numeric.balls import approximate
 from bayes_sym.numeric.special import MAX_FACTORIAL, at_edge, choose, rising
 from bayes_sym.numeric.values import Value, from_expr, to_expr
+from bayes_sym.syntax.source import BayesSymError
 
 MAX_SURD_BITS = 100
 MAX_SURD_DEGREE = 12
@@ -58,8 +59,14 @@ MAX_ROOT_DENOMINATOR = 100_000
 
 MAX_IRRATIONAL_TERMS = 300
 MAX_OPEN_SUM = 200
+MAX_EXPANDED = 120
+"""For a determinant: the size of the irrational entries, times the number of all entries."""
 
 _HALF = fmpq(1, 2)
+
+
+class Unwieldy(BayesSymError):
+    """The value is better left as the matrix formula that it is, which ball arithmetic can evaluate."""
 
 
 class ClosedForms(Arithmetic):
@@ -174,10 +181,18 @@ class ClosedForms(Arithmetic):
 
     def determinant(self, matrix: Value) -> Value:
         if isinstance(matrix, ImmutableMatrix) and matrix.is_square:
-            return from_expr(matrix.det(method="laplace" if matrix.rows < 6 else "bird"))
+            weight = sum(size(entry) for entry in matrix if not entry.is_Rational)
+            if not weight:
+                return super().determinant(self.matrix(self.rows(matrix)))
+            if max(weight, matrix.rows + 1) * len(matrix) > MAX_EXPANDED:
+                hint = "write its entries as decimals"
+                raise Unwieldy("this matrix has too many irrational entries to expand", hint=hint)
+            return from_expr(matrix.det(method="laplace"))
         return super().determinant(matrix)
 
     def _inverse(self, matrix: Value) -> Value:
+        if all(entry.is_Rational for entry in matrix):
+            return self.matrix(self.rows(matrix)).inv()
         if self.sign(determinant := self.determinant(matrix)) == 0:
             raise ZeroDivisionError
         return self.multiply([self.power(determinant, -ONE), matrix.adjugate(method="laplace")])

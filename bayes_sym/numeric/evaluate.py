@@ -8,14 +8,15 @@ from typing import Any
 
 import sympy
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz
-from sympy import Add, Expr, Symbol
+from sympy import Add, Expr, S, Symbol
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.rational import expand
-from bayes_sym.algebra.traversal import contains, free, rewrite, size, walk
-from bayes_sym.numeric.arithmetic import MATRICES, DivisionByZero, Undefined, is_infinite
+from bayes_sym.algebra.traversal import contains, element, free, rewrite, size, walk
+from bayes_sym.numeric.arithmetic import MATRICES, DivisionByZero, Undefined, dimensions, is_infinite
 from bayes_sym.numeric.balls import BALLS, approximate, bits_for, precision, to_ball
-from bayes_sym.numeric.binding import EXACT
+from bayes_sym.numeric.binding import EXACT, bind
+from bayes_sym.numeric.closed_forms import Unwieldy
 from bayes_sym.numeric.evaluator import Evaluator, Members
 from bayes_sym.numeric.export import MAX_EAGER, Quantity, to_sympy
 from bayes_sym.numeric.values import Value, Values, from_expr, to_expr
@@ -36,7 +37,30 @@ def require(expr: Expr, values: Values) -> None:
 def exact(expr: Expr, values: Values | None = None) -> Any:
     """A SymPy number, matrix, set, tuple or truth value, or a label. `sympy.N` is right on it."""
     require(expr, values or {})
-    return _published(Evaluator(EXACT, values or {})(expr))
+    try:
+        return _published(Evaluator(EXACT, values or {})(expr))
+    except Unwieldy:
+        return _held(bind(expr, values or {}))
+
+
+def _held(formula: Expr) -> Any:
+    """The value of a formula that stays as it is, with each of its numbers as a `Quantity`."""
+    value = approximate(formula, {}, 8)
+    if isinstance(value, MATRICES):
+        return sympy.ImmutableMatrix(
+            [list(map(_held, row)) for row in by_entry(formula, *dimensions(value)).args]
+        )
+    if isinstance(formula, (sympy.Tuple, nodes.Points)):
+        return _published(type(value)(map(_held, formula.args)))
+    if isinstance(value, arb) and not value.is_finite():
+        raise DivisionByZero
+    return Quantity(formula) if isinstance(value, arb) else _published(value)
+
+
+def by_entry(matrix: Expr, height: int, width: int) -> nodes.Explicit:
+    """A matrix formula as the list of its entries."""
+    places = [[(S(i), S(j))[: 1 + (width > 1)] for j in range(1, width + 1)] for i in range(1, height + 1)]
+    return nodes.Explicit(*(sympy.Tuple(*(element(matrix, *place) for place in row)) for row in places))
 
 
 def _published(value: Value) -> Any:

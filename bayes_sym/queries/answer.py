@@ -11,10 +11,11 @@ from bayes_sym.algebra.deadline import deadline
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.nodes import FALSE, TRUE, Condition, Label, Points
 from bayes_sym.algebra.tidy import balanced, formula, tidy
-from bayes_sym.algebra.traversal import free, unfold
+from bayes_sym.algebra.traversal import free
 from bayes_sym.inference.steps import Derivation, Phrase, Step, merged
 from bayes_sym.model.graph import Graph
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import bind, worked_out
+from bayes_sym.numeric.evaluate import holds
 from bayes_sym.queries.expressions import Queries
 from bayes_sym.queries.reading import Query
 from bayes_sym.queries.result import Result
@@ -35,7 +36,8 @@ def answer(graph: Graph, written: Tree) -> Result:
         except ZeroDivisionError:
             raise BayesSymError("this divides by zero") from None
     if derivation.needs:
-        needs = (balanced(need) if free(need) else bind(need, {}) for need in derivation.needs)
+        doubtful = (need for need in derivation.needs if free(need) or not holds(need))
+        needs = (balanced(need) if free(need) else bind(need, {}) for need in doubtful)
         derivation = replace(derivation, needs=Facts(graph.conditions).prune(needs))
     return Result(graph, written.span.text, query, derivation)
 
@@ -56,7 +58,7 @@ def _combined(queries: Queries, query: Expr, value: Expr) -> Derivation:
     if isinstance(query, Query):
         result = value
     elif not free(value):
-        result = bind(unfold(value), {})
+        result = worked_out(value)
     elif isinstance(value, Condition):
         result = {True: TRUE, False: FALSE, None: value}[known.decide(value)]
     elif not isinstance(value, Expr) or isinstance(value, (Label, Points)):

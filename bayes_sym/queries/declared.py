@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import cases, conjunction, conjuncts, disjunction, negation
 from bayes_sym.algebra.nodes import Cases
 from bayes_sym.algebra.tidy import tidy
-from bayes_sym.algebra.traversal import free, unfold
+from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.titles import spelled
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 from bayes_sym.syntax.source import BayesSymError
 
 
@@ -41,8 +41,12 @@ def declared(request: Request, density: Derivation, what: str) -> Derivation | N
         if not pieces and what == "mode":
             return None
         if not pieces:
+            condition = (formula if isinstance(formula, Cases) else value).args[0]
+            named = {own: Symbol(own.name) for own in free(condition)}
+            given = sorted(f"{own.name} = {distribution.fill(own)}" for own in named)
             message = (
-                f"the {what} does not exist: a {distribution.family.name} has one only if `{value.args[0]}`"
+                f"the {what} does not exist: a {distribution.family.name} has one only if "
+                f"`{substitute(condition, named)}`, and {' and '.join(given)}"
             )
             raise BayesSymError(message, hint="ask for the median, or an interval")
         if len(pieces) == 1:
@@ -50,7 +54,7 @@ def declared(request: Request, density: Derivation, what: str) -> Derivation | N
         else:
             value = cases((conjunction(*facts.prune([c])), tidy(own, facts.with_(c))) for c, own in pieces)
             needs = conjuncts(*needs, *facts.prune([_covered(value)]))
-    value = tidy(value, facts.with_(*needs)) if free(value) else bind(unfold(value), {})
+    value = tidy(value, facts.with_(*needs)) if free(value) else worked_out(value)
 
     def steps() -> Iterator[Step]:
         yield from density.steps

@@ -26,7 +26,7 @@ from bayes_sym.algebra.nodes import (
 )
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.tidy import formula
-from bayes_sym.algebra.traversal import free, substitute, unfold
+from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference import infer
 from bayes_sym.inference.observing import observations, observe
@@ -37,7 +37,7 @@ from bayes_sym.inference.symbolic.factors import stand_in
 from bayes_sym.inference.tables import most_probable
 from bayes_sym.model import domains
 from bayes_sym.model.graph import Graph
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 from bayes_sym.queries.declared import declared, known_of
 from bayes_sym.queries.densities import is_nonnegative
 from bayes_sym.queries.maximum import Search, greatest
@@ -171,7 +171,7 @@ def _maximised(request: Request, label: Expr, source: Derivation, function: Expr
             hint = "give numbers for the parameters and the data" if free(function) - set(discrete) else None
             raise BayesSymError(f"no closed form was found for the {query.name}", hint=hint) from None
         value = Tuple(*map(found.get, own)) if len(own) > 1 else found[order[0]]
-    value = value if free(value) else bind(unfold(value), {})
+    value = value if free(value) else worked_out(value)
 
     def steps() -> Iterator[Step]:
         yield from source.steps

@@ -16,14 +16,14 @@ from bayes_sym.algebra.regions import regions, settle
 from bayes_sym.algebra.solving import Unsolved, roots
 from bayes_sym.algebra.terms import extreme
 from bayes_sym.algebra.tidy import tidy
-from bayes_sym.algebra.traversal import free, substitute, unfold
+from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference import infer
 from bayes_sym.inference.recognition import ends
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.inference.tables import joint_table
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 from bayes_sym.numeric.evaluate import holds
 from bayes_sym.queries.declared import known_of
 from bayes_sym.queries.reading import QUANTILES, Query
@@ -92,7 +92,7 @@ class _Cumulative:
             return self._first_reaching(level)
         if named is not None and named.family.quantile is not None:
             value = settle(named.fill(named.family.quantile, level), self.facts, None, [])
-            return tidy(value, self.facts) if free(value) else bind(unfold(value), {})
+            return tidy(value, self.facts) if free(value) else worked_out(value)
         if named is not None and level == S.Half and named.family.is_symmetric:
             return named.fill(named.family.mode)
         solved = self._solved(level)

@@ -14,13 +14,16 @@ from bayes_sym.algebra.nodes import (
     Element,
     Equal,
     Explicit,
+    Inverse,
     Label,
     Named,
     Points,
     owner,
+    shape,
 )
-from bayes_sym.algebra.traversal import free
+from bayes_sym.algebra.traversal import contains, free
 from bayes_sym.families.family import Distribution, Tabulated
+from bayes_sym.numeric.evaluate import by_entry
 
 
 class Outcomes(NamedTuple):
@@ -63,9 +66,16 @@ def _gives_value(test: Expr) -> bool:
     return is_variable and not free(value)
 
 
+def listed(formula: Expr) -> Expr:
+    """A matrix of numbers that was left as a formula, entry by entry. Anything else stays as it is."""
+    is_held = isinstance(formula, Expr) and not isinstance(formula, Explicit) and contains(formula, Inverse)
+    sides = shape(formula) if is_held and not free(formula) else None
+    return by_entry(formula, *map(int, sides)) if sides else formula
+
+
 def entries(formula: Expr) -> list[Any] | None:
     """The members of a list, set or matrix. A matrix's are its rows, as lists."""
-    if isinstance(formula, Explicit):
+    if isinstance(formula := listed(formula), Explicit):
         return [row[0] if len(row) == 1 else list(row) for row in formula.args]
     return list(formula.args) if isinstance(formula, (Tuple, Points)) else None
 

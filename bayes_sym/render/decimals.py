@@ -11,7 +11,7 @@ from bayes_sym.algebra.nodes import Applied, Explicit, Label, Node, Points
 from bayes_sym.algebra.traversal import contains, free, substitute, walk
 from bayes_sym.families.family import Distribution
 from bayes_sym.numeric import evaluate
-from bayes_sym.render.answers import is_number
+from bayes_sym.render.answers import is_number, listed
 from bayes_sym.syntax.source import BayesSymError
 
 FLOAT_DIGITS = 17
@@ -61,7 +61,7 @@ def as_typed(data: Expr) -> Expr:
 
 def approximate(formula: Expr, digits: int) -> Expr | None:
     """A number, or a collection of them, in decimals. None if that would tell the reader nothing."""
-    if isinstance(formula, (Tuple, Points, Explicit)):
+    if isinstance(formula := listed(formula), (Tuple, Points, Explicit)):
         items = [approximate(item, digits) for item in formula.args]
         shown = (exact if item is None else item for item, exact in zip(items, formula.args, strict=True))
         return formula.func(*shown) if any(item is not None for item in items) else None

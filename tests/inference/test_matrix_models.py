@@ -188,3 +188,20 @@ def test_a_matrix_declared_for_a_query_takes_the_dimension_of_the_vectors():
 def test_a_mismatch_shows_both_shapes():
     with pytest.raises(BayesSymError, match=r"(?s)2×3.*2"):
         Model.parse("assume A: matrix(2, 3)\nx ~ MultivariateNormal([0, 0], cov=identity(2))\nlet y = A * x")
+
+
+def test_a_gaussian_process_with_an_irrational_kernel():
+    places, seen = np.array([0, 1, 3, 3.5, 2]), np.array([1, 2, 0, -1])
+    model = Model.parse(f"""
+    let x = {places.tolist()}
+    let K = [[exp(-(x[i] - x[j])^2 / 2) for j in 1..5] for i in 1..5]
+    f ~ MultivariateNormal(zeros(5), cov=K)
+    y[i] ~ Normal(f[i], var=0.1) for i in 1..4
+    let y = {seen.tolist()}
+    """)
+    kernel = np.exp(-(np.subtract.outer(places, places) ** 2) / 2)
+    noisy = kernel[:4, :4] + np.eye(4) / 10
+    mean = kernel[:, :4] @ np.linalg.solve(noisy, seen)
+    assert list(map(float, model.derive("E[f | y]").at({}))) == pytest.approx(mean)
+    assert float(model.derive("p(y)").at({})) == pytest.approx(stats.multivariate_normal(cov=noisy).pdf(seen))
+    assert f"≈ {mean[4]:.4g}" in str(model.derive("E[f[5] | y]"))

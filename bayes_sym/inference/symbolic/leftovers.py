@@ -15,7 +15,7 @@ from bayes_sym.algebra.traversal import free, is_open, rebuild, unfold
 from bayes_sym.inference.integration import Divergent, Over, integrate
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 from bayes_sym.numeric.evaluate import ball
 from bayes_sym.numeric.quadrature import Diverges
 from bayes_sym.syntax.source import BayesSymError
@@ -71,7 +71,7 @@ def finished(derivation: Derivation, graph: Graph) -> Derivation:
         ) from None
     if not methods:
         return derivation
-    value = formula(unfold(value, Named), known, known) if free(value) else bind(unfold(value), {})
+    value = formula(unfold(value, Named), known, known) if free(value) else worked_out(value)
 
     def steps() -> Iterator[Step]:
         yield from derivation.steps

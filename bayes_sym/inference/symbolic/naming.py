@@ -9,11 +9,11 @@ from sympy import Expr, Mul, S
 
 from bayes_sym.algebra.nodes import Element, Explicit, Inverse, Label, Named, Plate, Sum, owner
 from bayes_sym.algebra.rational import factors, product, separate
-from bayes_sym.algebra.traversal import contains, free, size, unfold
+from bayes_sym.algebra.traversal import contains, free, size
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.recognition import Naming
 from bayes_sym.inference.request import Request
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 
 SHORT = 14
 """A formula up to this size is named only after a parameter of the user's."""
@@ -42,7 +42,10 @@ class Names:
 
     def name(self, stem: str, value: Expr, plates: Sequence[Plate] = (), accent: str = "_hat") -> Expr:
         if not free(value):
-            return value if value.is_commutative else bind(unfold(value), {})
+            if value.is_commutative:
+                return value
+            if not contains(numbers := worked_out(value), Inverse):
+                return numbers
         if (stem, value) not in self._given:
             texts = (f"{stem}{f'_{number}' * (number > 1)}{accent}" for number in count(1))
             self._taken.add(text := next(text for text in texts if text not in self._taken))

@@ -25,7 +25,7 @@ from bayes_sym.algebra.nodes import (
 from bayes_sym.algebra.statistics import collect, inner
 from bayes_sym.algebra.terms import Term, single
 from bayes_sym.algebra.tidy import formula, tidy
-from bayes_sym.algebra.traversal import contains, free, is_open, size, unfold, walk
+from bayes_sym.algebra.traversal import contains, free, is_open, size, walk
 from bayes_sym.algebra.words import spell
 from bayes_sym.families.family import Distribution, Tabulated
 from bayes_sym.inference.integration import Divergent
@@ -40,7 +40,7 @@ from bayes_sym.inference.symbolic.members import restored
 from bayes_sym.inference.symbolic.network import Network, impossible
 from bayes_sym.inference.symbolic.strategy import Strategy
 from bayes_sym.inference.unrolling import restated
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 from bayes_sym.syntax.source import BayesSymError
 
 EXISTENCE_SECONDS = 3
@@ -87,7 +87,7 @@ def posterior(request: Request) -> Derivation:
             )
         value = tidy(found.get(probe, spell({}, probe.shape)), network.known)
     if not free(value):
-        value = bind(unfold(value), {})
+        value = worked_out(value)
     work = Work(request, network, conditioning, ratio, strategy.done, value)
     derivation = Derivation(
         value, lambda: explain(work), conjuncts(*network.needs), conjuncts(*network.presumes)

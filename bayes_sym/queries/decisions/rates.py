@@ -12,11 +12,11 @@ from bayes_sym.algebra.nodes import FALSE, TRUE, Binder, Equal, Integral, Min, N
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.terms import extreme
 from bayes_sym.algebra.tidy import tidy
-from bayes_sym.algebra.traversal import contains, free, substitute, unfold
+from bayes_sym.algebra.traversal import contains, free, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import Over, integrate
 from bayes_sym.inference.steps import Derivation
-from bayes_sym.numeric.binding import bind
+from bayes_sym.numeric.binding import worked_out
 from bayes_sym.numeric.line import EVERYWHERE, Line, Run, mapped
 from bayes_sym.queries.decisions.comparisons import Comparisons, supports
 from bayes_sym.queries.decisions.intervals import Intervals
@@ -46,7 +46,7 @@ class Rates:
         """The sum of each amount times the mass of the class's density where the decision is made."""
         amounts = {key: amount for key, amount in amounts.items() if amount != 0}
         found = self._total(self.problem, amounts, is_risk) if amounts else S.Zero
-        return found if free(found) or contains(found, Named) else bind(unfold(found), {})
+        return found if free(found) or contains(found, Named) else worked_out(found)
 
     def _total(self, problem: Problem, amounts: Amounts, is_risk: bool) -> Expr:
         if not problem.features:
