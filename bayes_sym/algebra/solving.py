@@ -211,6 +211,8 @@ def _undo(relation: type[Expr], function: Expr, value: Expr, side: int, unknown:
     if isinstance(function, atan):
         within = conjunction(between(-pi / 2, value, pi / 2, Less), ordered(function.args[0], tan(value)))
         return disjunction(within, FALSE if relation is Equal else AtMost(side * value, -pi / 2))
+    if isinstance(function, tan) and facts.decide(between(-pi / 2, function.args[0], pi / 2)):
+        return ordered(function.args[0], atan(value))
     if unknown not in free(base) and (turn := facts.sign(base - 1)):
         return above_floor(S.Zero, ordered(power, logarithm(value, inside) / logarithm(base, facts), turn))
     if power != 1 and unknown not in free(power) and (turn := facts.sign(power)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
 
-from sympy import Add, Expr, Mul, Rational, S, exp, factorint, gamma, log
+from sympy import Add, Expr, Mul, Rational, S, atan, erf, erfc, exp, factorint, gamma, log, tan
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.facts import Facts
@@ -393,6 +393,9 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
         or isinstance(expr, (Named, nodes.Trace, nodes.Condition, Cases))
     ):
         return expr
+    if expr.is_Mul and len(exponentials := [part for part in expr.args if isinstance(part, exp)]) > 1:
+        joined = exponential(simplify(Add(*(part.args[0] for part in exponentials))))
+        return canonical(Mul(joined, *(part for part in expr.args if not isinstance(part, exp))), facts)
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
         return rebuild(expr, [canonical(part, facts) for part in expr.args])
     if expr.is_Pow or isinstance(expr, (exp, Product, Gamma, Det)):
@@ -406,6 +409,10 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
             return entry(expr.base, *expr.indices) if expr.base.args else expr
         case Abs() if side := facts.side(expr.args[0]):
             return side * canonical(expr.args[0], facts)
+        case erf() | erfc() | atan() if facts.side(expr.args[0]) == -1:  # so that two tails add up
+            return 2 * isinstance(expr, erfc) - rebuild(expr, [simplify(canonical(-expr.args[0], facts))])
+        case tan(args=(atan(args=(inner,)),)):
+            return canonical(inner, facts)
         case nodes.Max() | nodes.Min():
             return extreme(type(expr), [canonical(part, facts) for part in expr.args], facts)
         case Indicator() if not free(expr) and (verdict := facts.decide(expr.args[0])) is not None:

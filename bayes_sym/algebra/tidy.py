@@ -260,5 +260,6 @@ def _common(found: list[Term]) -> tuple[Term, list[Term]]:
     def cost(common: Expr) -> int:
         return size(common) + sum(size(simplify(own - common)) * (own != common) for own in exponents)
 
-    shared = Term(S.One, powers, min(shortest(exponents), Add(*addends), key=cost), conditions)
+    number = first.number if all(term.number == first.number for term in others) and others else S.One
+    shared = Term(number, powers, min(shortest(exponents), Add(*addends), key=cost), conditions)
     return shared, [(term / shared).on(c for c in term.conditions if c not in conditions) for term in found]

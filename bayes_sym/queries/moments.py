@@ -10,7 +10,7 @@ from sympy import Add, Expr, S
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import Named, owner, shape
-from bayes_sym.algebra.rational import shortest
+from bayes_sym.algebra.rational import expand, shortest
 from bayes_sym.algebra.terms import is_piecewise
 from bayes_sym.algebra.tidy import formula, tidy
 from bayes_sym.algebra.traversal import free, unfold
@@ -94,11 +94,10 @@ def _joined(
     if value.is_commutative and is_piecewise(value):
         value = formula(value, facts, facts)
     # Abbreviations can hide that most of a difference cancels.
-    value = (
-        shortest(tidy(own, facts) for own in (value, unfold(value, Named)))
-        if free(value)
-        else bind(value, {})
-    )
+    if free(value):
+        value = shortest(tidy(own, facts) for own in (value, unfold(value, Named)))
+    elif (value := bind(value, {})).is_commutative:
+        value = shortest([value, expand(value)])
 
     def steps() -> Iterator[Step]:
         yield from merged(part.steps for part in parts)

@@ -29,6 +29,7 @@ def value(text, query, **more):
     ("model", "definition", "family", "point", "expected"),
     [
         (NORMALS, "x / y", "Cauchy", 2, stats.cauchy.pdf(2)),
+        ("x ~ Uniform(-pi/2, pi/2)\n", "1 + 3 * tan(x)", "Cauchy", 2, stats.cauchy.pdf(2, 1, 3)),
         (NORMALS, "x^2", "ChiSquared", 2, stats.chi2.pdf(2, 1)),
         (NORMALS, "x^2 + y^2", "Exponential", 2, stats.chi2.pdf(2, 2)),
         (NORMALS, "abs(x)", None, 1, stats.halfnorm.pdf(1)),
@@ -99,6 +100,7 @@ def test_density_of_a_function(model, definition, family, point, expected):
         (SAMPLE, "Var[sum(x[n] for n in 1..N) / N]", 1 / 16),
         (SAMPLE + "let m = sum(x[n] for n in 1..N) / N", "E[sum((x[n] - m)^2 for n in 1..N)]", 3 / 4),
         ("x ~ StudentT(r, 0, scale=1)", "E[x^4]", 25),
+        ("x ~ Beta(9, 5)", "Var[log(x / (1 - x))]", special.polygamma(1, 9) + special.polygamma(1, 5)),
         ("x ~ Uniform(0, 1)\ny ~ Uniform(0, x)", "Var[E[y | x]] + E[Var[y | x]]", 7 / 144),
         ("x, y ~ Density(x + y, 0 < x < 1, 0 < y < 1)", "Corr[x, y]", -1 / 11),
         ("x, y ~ Density(exp(-y), 0 < x < y)", "P(x + y < 1)", 1 + 1 / e - 2 / sqrt(e)),

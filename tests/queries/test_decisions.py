@@ -299,3 +299,46 @@ def test_the_steps_read_as_a_textbook():
 def test_a_question_with_no_answer(text, query, message):
     with pytest.raises(BayesSymError, match=message):
         Model.parse(text).derive(query)
+
+
+ACTIONS = [
+    f"loss decide {row}"
+    for row in (
+        "drill when C = c1: 70",
+        "drill when C = c2: -200",
+        "leave when C = c1: 0",
+        "leave when C = c2: 0",
+    )
+]
+
+
+def test_decisions_that_are_actions():
+    text = classes("Normal(0, var=1)", "Normal(2, var=1)", priors=["0.7", "0.3"], more="\n".join(ACTIONS))
+    cut = 1 - log(60 / 49) / 2
+    model = Model.parse(text)
+    assert [str(model.derive("decide(C | x)").at(x=round(cut + step, 2))) for step in (-0.02, 0.02)] == [
+        "leave",
+        "drill",
+    ]
+    risk = 49 * stats.norm.sf(cut) - 60 * stats.norm.sf(cut, 2)
+    assert float(model.derive("risk(C | x)").at({})) == pytest.approx(risk)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (ACTIONS[:3], "nothing says what it costs to leave when C = c2"),
+        (ACTIONS[:2], "C has no value drill"),
+        ([*ACTIONS, "loss decide c1 when C = c2: 3"], "C has no value drill"),
+    ],
+)
+def test_actions_need_a_full_table_of_their_own(lines, message):
+    with pytest.raises(BayesSymError, match=message):
+        Model.parse(classes("Normal(0, var=1)", "Normal(2, var=1)", more="\n".join(lines)))
+
+
+def test_the_tails_of_evenly_spaced_signals_add_up():
+    model = Model.parse("s ~ Categorical(-3: 1/4, -1: 1/4, 1: 1/4, 3: 1/4)\ny ~ Normal(s, sd=sigma)")
+    answer = model.derive("risk(s | y)")
+    assert len(answer.expr.atoms(sympy.erfc)) == 1
+    assert float(answer.at(sigma=2)) == pytest.approx(1.5 * stats.norm.sf(1 / 2))

@@ -14,8 +14,8 @@ from bayes_sym.algebra.rational import vanishes
 from bayes_sym.algebra.regions import settle
 from bayes_sym.algebra.solving import Unsolved
 from bayes_sym.algebra.statistics import collect, inner, outer, polynomial
-from bayes_sym.algebra.terms import Term, extreme
-from bayes_sym.algebra.traversal import free, substitute
+from bayes_sym.algebra.terms import Term, exponential, extreme, single
+from bayes_sym.algebra.traversal import contains, free, substitute
 from bayes_sym.algebra.words import transpose
 from bayes_sym.families.continuous import SHIFT, SLOPE
 from bayes_sym.families.family import Distribution
@@ -188,16 +188,13 @@ def by_moments(piece: Piece) -> Expr | None:
 
 
 def by_tilting(piece: Piece) -> Expr | None:
-    """`x^j f(x)` is the j-th derivative in `t` of `exp(t x) f(x)` at 0; and likewise for `log x`."""
+    """`x^j f(x)` is the j-th derivative in `t` of `exp(t x) f(x)` at 0; and likewise for a sum of logs."""
     variable, tilt = piece.variable, Dummy("t")
     for base, power in _prefactor(piece)[0].powers.items():
-        if not (base == variable or isinstance(base, log) or isinstance(-base, log)) or power > MAX_TILTS:
+        if base != variable and not contains(base, log):
             continue
-        sign = -1 if isinstance(-base, log) else 1
         tilted = (
-            Term(exponent=tilt * base)
-            if base == variable
-            else Term(powers={(sign * base).args[0]: sign * tilt})
+            Term(exponent=tilt * base) if base == variable else single(exponential(tilt * base), piece.facts)
         )
         over = replace(piece.over, proper=False, needs=[], methods=[])
         inner = replace(piece, over=over, kernel=piece.kernel / Term(powers={base: power}) * tilted)

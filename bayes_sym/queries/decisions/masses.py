@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from sympy import Add, Dummy, Expr, Mul, S
+from sympy import Add, Dummy, Expr, Mul, S, atan, erfc
 
 from bayes_sym.algebra.logic import between, guarded
 from bayes_sym.algebra.nodes import TRUE, Less, Whole
 from bayes_sym.algebra.rational import separate
+from bayes_sym.algebra.terms import canonical
 from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.families.family import Distribution
 from bayes_sym.inference.integration import Over, integrate
@@ -28,7 +29,9 @@ def mass(density: Expr, line: Line, low: Expr, high: Expr, name: Naming) -> Expr
         and varying.family.cdf is not None
     )
     is_declared = is_declared and not any(line.variable in free(own) for own in varying.arguments.values())
-    return Mul(constant, Add(*(_by_cdf if is_declared else _by_integral)(varying, line, low, high, name)))
+    total = Add(*(_by_cdf if is_declared else _by_integral)(varying, line, low, high, name))
+    tails = {part: canonical(part, line.case.facts) for part in total.atoms(erfc, atan) if free(part)}
+    return Mul(constant, substitute(total, tails))
 
 
 def _overlaps(pieces: list[Run], line: Line, low: Expr, high: Expr) -> list[Run]:
