@@ -15,6 +15,10 @@ SECONDS = 20
 _END = ContextVar("end", default=inf)
 
 
+class TimedOut(BayesSymError):
+    """The time allowed is used up."""
+
+
 @contextmanager
 def deadline(seconds: float = SECONDS) -> Iterator[None]:
     token = _END.set(min(_END.get(), thread_time() + seconds))
@@ -27,6 +31,4 @@ def deadline(seconds: float = SECONDS) -> Iterator[None]:
 def check_time() -> None:
     if thread_time() > _END.get():
         hint = "give numbers for the parameters, or ask about fewer variables at once"
-        raise BayesSymError(
-            f"no answer was found in the time allowed ({SECONDS} seconds for a query)", hint=hint
-        )
+        raise TimedOut(f"no answer was found in the time allowed ({SECONDS} seconds for a query)", hint=hint)

@@ -182,3 +182,16 @@ def test_a_condition_with_no_bearing_is_pointed_out():
     model = Model.parse("a ~ Normal(0, var=1)\nb ~ Normal(a, var=1)\nc ~ Normal(b, var=1)")
     assert model.derive("p(a | b, c)").notes == ["c has no bearing on this answer"]
     assert model.derive("p(a | c)").notes == []
+
+
+@pytest.mark.parametrize("size", [2, 5])
+def test_the_range_of_a_sample(size):
+    spread = "for n in 1..N\nlet R = max(x) - min(x)"
+    uniform = Model.parse(f"x[n] ~ Uniform(0, 1) {spread}").derive("p(R)")
+    assert uniform.family == "Beta"
+    assert float(uniform.at(N=size, R=0.6)) == pytest.approx(stats.beta.pdf(0.6, size - 1, 2))
+    # After the first arrival, the range is the longest of the other waits.
+    waits = Model.parse(f"x[n] ~ Exponential(rate=2) {spread}").derive("P(R < 1)")
+    assert float(waits.at(N=size)) == pytest.approx(stats.expon.cdf(2) ** (size - 1))
+    with pytest.raises(BayesSymError, match="holds only if"):
+        uniform.at(N=1, R=0.6)

@@ -11,6 +11,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
+from bayes_sym.algebra.deadline import SECONDS, TimedOut, deadline
 from bayes_sym.algebra.traversal import is_open
 from bayes_sym.inference.observing import observations, observe
 from bayes_sym.inference.request import Request
@@ -25,6 +26,7 @@ from bayes_sym.syntax.source import BayesSymError
 
 MAX_RETRIED = 12
 """If an integral is left, plates with up to this many members in all are tried one member at a time."""
+RETRY_SECONDS = 4
 
 
 def infer_symbolic(request: Request) -> Derivation:
@@ -43,7 +45,9 @@ def _plated_or_unrolled(request: Request) -> Derivation:
         return general
     flat = unrolled(request) if has_plates else None
     if flat is not None and (general is None or len(flat.request.graph.variables) <= MAX_RETRIED):
-        with suppress(Entangled):
+        # A second try that runs out of time must not cost the first answer.
+        failures = (Entangled,) if general is None else (Entangled, TimedOut)
+        with suppress(*failures), deadline(SECONDS if general is None else RETRY_SECONDS):
             written_out = flat.restore(_with_lists(replace(flat.request, names=before)))
             if general is None or not is_open(written_out.formula):
                 request.names.clear()

@@ -1,8 +1,8 @@
-"""A plate that is seen only through sums, or through its greatest or least member, gives way to those."""
+"""A plate that is seen only through sums, or through its greatest and least members, gives way to those."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from math import factorial
@@ -10,7 +10,7 @@ from math import factorial
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
 from sympy.utilities.iterables import multiset_partitions
 
-from bayes_sym.algebra.logic import guarded
+from bayes_sym.algebra.logic import between, guarded
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Greatest, Indicator, Least, Less, Sum
 from bayes_sym.algebra.rational import expand, separate
 from bayes_sym.algebra.sums import plate_sum, with_plain_sums
@@ -114,46 +114,66 @@ def _partitions(items: Sequence[Expr]) -> list[list[list[Expr]]]:
 
 
 def _by_statistic(network: Network, variable: Variable, own: Factor, others: Sequence[Factor]) -> None:
-    statistics = {found for factor in others for found in _statistics(factor.density, variable)}
-    if len(statistics) != 1:
-        raise Entangled
-    (statistic,), (plate,) = statistics, variable.plates
-    if (body := _term(statistic, variable)) != variable.member:
+    found = {statistic for factor in others for statistic in _statistics(factor.density, variable)}
+    if len(found) == 1 and (body := _term(statistic := next(iter(found)), variable)) != variable.member:
         # Its terms become a plate of their own, which the next turn summarises.
         if not body.is_commutative:
             raise Entangled
         terms = Variable(Dummy("u"), (variable.symbol,), definition=body, plates=variable.plates)
-        new: Expr = statistic.func(terms.member, *plate)
         network.random.add(terms.symbol)
         start.define(network, terms, body)
+        values = {statistic: statistic.func(terms.member, *variable.plates[0])}
+        drawn: tuple[Symbol, ...] = (variable.symbol,)
     else:
-        new = stand_in(Symbol("s") if variable.symbol.is_commutative else variable.symbol)
-        focus = Focus(network, variable, [own])
-        density = (_total if isinstance(statistic, Sum) else _extreme)(focus, statistic, new)
-        given = start.mentions(density, network.observed | network.latents)
-        network.exchange([own], [Factor(density, (), (new,), given, (new,))])
-        network.latents = {
-            new if symbol == variable.symbol else symbol: Variable(
-                new, (), density, discrete=variable.discrete
-            )
-            if symbol == variable.symbol
-            else latent
-            for symbol, latent in network.latents.items()
-        }
-        network.random.add(new)
-        network.aliases[new] = statistic
-        network.learn([possible(density)])
-    changed = [factor.renamed({statistic: new}) for factor in others]
-    network.exchange(
-        others,
-        [
-            replace(f, given=tuple(new if g == variable.symbol and new.is_Symbol else g for g in f.given))
-            for f in changed
-        ],
-    )
+        statistics = sorted(found, key=lambda statistic: isinstance(statistic, Least))
+        stems = [Symbol("s"), Symbol("u")] if variable.symbol.is_commutative else [variable.symbol]
+        if len(statistics) > len(stems):
+            raise Entangled
+        drawn = tuple(map(stand_in, stems[: len(statistics)]))
+        values = dict(zip(statistics, drawn, strict=True))
+        _draw(network, own, variable, drawn, _density(Focus(network, variable, [own]), values))
+        network.aliases.update(zip(drawn, statistics, strict=True))
+
+    def renamed(factor: Factor) -> Factor:
+        factor = factor.renamed(values)
+        used = [new for new in drawn if new in factor.scope or new == variable.symbol]
+        given = (new for old in factor.given for new in (used if old == variable.symbol else [old]))
+        return replace(factor, given=tuple(given))
+
+    network.exchange(others, list(map(renamed, others)))
 
 
-def _total(focus: Focus, statistic: Binder, point: Expr) -> Expr:
+def _density(focus: Focus, points: Mapping[Binder, Symbol]) -> Expr:
+    """Of one statistic, or of the greatest and the least member."""
+    if any(_term(statistic, focus.variable) != focus.variable.member for statistic in points):
+        raise Entangled
+    match list(points.items()):
+        case [(Sum(), point)]:
+            return _total(focus, point)
+        case [(statistic, point)]:
+            return _extreme(focus, statistic, point)
+        case [(Greatest(), high), (Least(), low)] if not focus.variable.discrete:
+            return _ends(focus, low, high)
+    raise Entangled
+
+
+def _draw(network: Network, own: Factor, variable: Variable, new: tuple[Symbol, ...], density: Expr) -> None:
+    """New variables take the plate's place."""
+    given = start.mentions(density, network.observed | network.latents)
+    network.exchange([own], [Factor(density, (), new, given, new)])
+    jointly = new if len(new) > 1 else ()
+    drawn = {
+        symbol: Variable(symbol, (), density, discrete=variable.discrete, jointly=jointly) for symbol in new
+    }
+    latents: dict[Symbol, Variable] = {}
+    for symbol, latent in network.latents.items():
+        latents |= drawn if symbol == variable.symbol else {symbol: latent}
+    network.latents = latents
+    network.random.update(new)
+    network.learn([possible(density)])
+
+
+def _total(focus: Focus, point: Expr) -> Expr:
     """By a family in which some parameters add, if the members agree in the others."""
     variable, (branch, *more) = focus.variable, focus.branches
     member = Variable(focus.point, (), discrete=variable.discrete)
@@ -178,20 +198,35 @@ def _total(focus: Focus, statistic: Binder, point: Expr) -> Expr:
     return found.family(point, arguments)
 
 
+def _member(focus: Focus, point: Expr) -> Expr:
+    """The density of any one member."""
+    density = Mul(*(factor.whole for factor in focus.plain))
+    if focus.variable.plates[0].variable in free(density):
+        raise Entangled
+    return substitute(density, {focus.point: point})
+
+
+def _share(focus: Focus, event: Expr, *known: Expr) -> Expr:
+    over = focus.over.given(*known)
+    return formula(integrate(_member(focus, focus.point) * Indicator(event), over), over.facts, over.facts)
+
+
 def _extreme(focus: Focus, statistic: Binder, point: Expr) -> Expr:
     """All members lie on one side of it."""
-    (plate,), member, over = focus.variable.plates, focus.point, focus.over
-    density = Mul(*(factor.whole for factor in focus.plain))
-    if plate.variable in free(density):
-        raise Entangled
-    there = substitute(density, {member: point})
-    inside = over.given(support := possible(there))
-
-    def share(relation: type[Expr]) -> Expr:
-        event = relation(*(member, point)[:: 1 if isinstance(statistic, Greatest) else -1])
-        return formula(integrate(density * Indicator(event), inside), inside.facts, inside.facts)
-
+    (plate,), over, there = focus.variable.plates, focus.over, _member(focus, point)
+    sides, support = (focus.point, point)[:: 1 if isinstance(statistic, Greatest) else -1], possible(there)
+    share = _share(focus, AtMost(*sides), support)
     if focus.variable.discrete:
-        return guarded(support, share(AtMost) ** plate.size - share(Less) ** plate.size)
-    whole = plate.size * share(AtMost) ** (plate.size - 1) * there
+        return guarded(support, share**plate.size - _share(focus, Less(*sides), support) ** plate.size)
+    whole = plate.size * share ** (plate.size - 1) * there
     return as_family(whole, Variable(point, ()), over.facts, over.like) or whole
+
+
+def _ends(focus: Focus, low: Expr, high: Expr) -> Expr:
+    """Two members are the ends, and the others lie between them."""
+    count, ends = focus.variable.plates[0].size, [_member(focus, low), _member(focus, high)]
+    if not focus.over.facts.allows([enough := AtMost(S(2), count)]):
+        raise Entangled
+    focus.network.learn([enough], focus.network.needs)
+    inside = _share(focus, between(low, focus.point, high), *map(possible, ends), Less(low, high))
+    return guarded(Less(low, high), count * (count - 1) * inside ** (count - 2) * Mul(*ends))
