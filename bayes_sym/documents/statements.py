@@ -73,7 +73,7 @@ def statements(document: Document) -> list[list[Statement]]:
     everything = [token for section in document.sections for f in section.formulas for token in f.tokens]
     primes, result, place = _primes_transpose(everything), [], 0
     for section, own in enumerate(laid_out):
-        letters = frozenset(name for formula, _ in own for name in _variables(formula.tokens))
+        letters = frozenset(name for formula, _ in own for name in _variables(formula.tokens, functions))
         vocabulary, done = Vocabulary(functions, letters, primes), list[Statement]()
         for formula, found in own:
             if formula.fault:
@@ -150,8 +150,8 @@ def _after_scripts(tokens: list[Token], place: int) -> int:
     return place
 
 
-def _variables(tokens: list[Token]) -> Iterator[str]:
-    """Letters that stand somewhere with no bracket after them."""
+def _variables(tokens: list[Token], functions: frozenset[str]) -> Iterator[str]:
+    """Letters that stand somewhere with no bracket after them, other than as the `f` of `df/dx`."""
     for place, token in enumerate(tokens if len(tokens) > 1 else ()):
         if token.kind == "letter":
             rest = spell(tokens[(end := _after_scripts(tokens, place)) : end + 6])
@@ -162,7 +162,11 @@ def _variables(tokens: list[Token]) -> Iterator[str]:
                 spell(tokens[max(0, place - 2) : place]) == "\\frac{"
                 or any(own.kind for own in tokens[place + 1 : place + 2])
             )
-            if not (is_raised or is_increment or rest.startswith(("(", "[", "^{-1}("))):
+            is_differentiated = token.text in functions and spell(tokens[max(0, place - 3) : place]) in (
+                "\\frac{d",
+                "\\frac{\\partial",
+            )
+            if not (is_raised or is_increment or is_differentiated or rest.startswith(("(", "[", "^{-1}("))):
                 yield token.text
 
 

@@ -197,7 +197,9 @@ class Atoms(Cursor):
             and bool(inside[0].kind)
             and (len(inside) == 1 or (inside[1].text == "_" and len(marks) <= 3))
         )
-        return is_lone and (not raised or name in known.functions)
+        if is_lone or name not in known.functions - {"p", "q"} or name in (own.text for own in inside):
+            return is_lone and (not raised or name in known.functions)
+        return bracket == "(" and bool(self.choose(f"whether {name} is a function", 2))
 
     def _call(self, head: Name | Index, start: int, primes: int) -> Tree:
         inside = self.enclosed()
