@@ -13,6 +13,7 @@ from bayes_sym.algebra.logic import conjuncts
 from bayes_sym.algebra.nodes import Applied, AtMost, Element, Less, Whole
 from bayes_sym.algebra.traversal import free, walk
 from bayes_sym.documents.arithmetic import add, function, logarithm, multiply, negative, reciprocal, scalar
+from bayes_sym.documents.derivatives import differentiated, slope_by_member
 from bayes_sym.documents.lowering import Doubt, Lowering, members
 from bayes_sym.documents.notation import letter, spelled
 from bayes_sym.families.family import Distribution
@@ -101,9 +102,7 @@ class Analysis(Lowering):
             own = self._inside_of(variable, body)
             rise, run = (self.call(replace(tree, arguments=(part, own))) for part in tree.arguments)
             return multiply(rise, reciprocal(scalar(run)))
-        inner = body
-        while isinstance(inner, Call) and inner.function == "diff":
-            inner = inner.arguments[0]
+        inner = differentiated(body)
         # In `dL(\hat\mu)/d\mu`, the estimate is where the derivative is taken.
         if isinstance(inner, Apply) and not mentions(inner, variable):
             for place in inner.arguments:
@@ -113,12 +112,14 @@ class Analysis(Lowering):
         return self._slope(body, variable, variable)
 
     def _slope(self, body: Tree, variable: Tree, place: Tree) -> Expr:
+        assert isinstance(variable, Name | Index)
+        own = self.name(variable)
+        if isinstance(own, Element) and place == variable and _is_summed(own, whole := self.value(body)):
+            return slope_by_member(whole, own)
         with self.binding(variable) as symbol:
             formula = self.value(body)
         if symbol not in free(formula):
             raise BayesSymError(f"cannot tell how {written(body.span)} depends on {written(variable.span)}")
-        assert isinstance(variable, Name | Index)
-        own = self.name(variable)
         if isinstance(own, Element) and any(
             map(free, (i for m in members(formula, own.base) for i in m.indices))
         ):
@@ -216,6 +217,12 @@ class Analysis(Lowering):
         likeliest = 2 if True in positive else len(positive)
         ranges = (LINE, (S.Zero, S.Infinity), (S.Zero, S.One))
         return Total(body, symbol, *ranges[(likeliest + (self.choose(RANGE) or 0)) % 3])
+
+
+def _is_summed(member: Element, formula: Expr) -> bool:
+    """Whether a sum or a product in the formula runs over this member's family."""
+    loops = (part for part in walk(formula) if isinstance(part, nodes.Sum | nodes.Product))
+    return any(loop.index in free(own) for loop in loops for own in members(loop.body, member.base))
 
 
 def _names(tree: Tree) -> list[Tree]:

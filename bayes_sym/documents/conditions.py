@@ -11,7 +11,9 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.logic import conjuncts, disjunction, for_all
 from bayes_sym.algebra.nodes import AtMost, Binder, Element, Less, Whole
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, size, substitute
+from bayes_sym.documents.derivatives import picked
 from bayes_sym.families.family import Distribution
+from bayes_sym.verify.nodes import Slope
 from bayes_sym.verify.proof import evaluated
 
 _LONGEST = 16
@@ -28,6 +30,8 @@ def conditions(expr: Expr) -> tuple[Expr, ...]:
         is_slope = expr.plate.low == expr.index
         if isinstance(expr, nodes.Integral):
             inner += _at_ends(inner, expr)
+        elif isinstance(expr, Slope) and expr.plate.low == 0:
+            inner = [evaluated(substitute(own, {expr.index: S.Zero})) for own in inner]
         inner = [
             for_all(own, expr.plate) if is_plate else own
             for own in inner
@@ -74,6 +78,8 @@ def _own(expr: Expr) -> Iterator[Expr]:
         yield from (Whole(own) for own in free(low) | free(high) if own.is_commutative)
         if not (low.is_infinite or high.is_infinite):
             yield Less(low, high)
+            for own in picked(expr):
+                yield from (AtMost(low, own), AtMost(own, high))
     elif isinstance(expr, Element):
         yield from (Whole(own) for index in expr.indices for own in free(index) if own.is_commutative)
         if getattr(first, "depth", None) == 0:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sympy import Dummy, Expr, S
 
 from bayes_sym.algebra.facts import Facts
-from bayes_sym.algebra.nodes import FALSE, Applied, Binder, Less, columns
+from bayes_sym.algebra.nodes import FALSE, Applied, Binder, Element, Less, columns
 from bayes_sym.algebra.rational import TooLarge, order
 from bayes_sym.algebra.solving import Unsolved, roots
+from bayes_sym.algebra.sums import with_plain_sums
 from bayes_sym.algebra.traversal import free, size, substitute, walk
 from bayes_sym.documents.readings import Reading
+from bayes_sym.syntax.latex.trees import Big, is_operation
+from bayes_sym.syntax.tree import Index
 from bayes_sym.verify.nodes import Joint, Solution
 from bayes_sym.verify.proof import evaluated
 
@@ -64,9 +68,18 @@ def _unknowns(before: Reading, after: Reading) -> list[tuple[Expr, Expr]]:
 def _quantities(reading: Reading) -> set[Expr]:
     parts = [part for side in (reading.link.left, reading.link.right) for part in walk(side)]
     open_ = {part for part in parts if isinstance(part, Applied)}
-    return open_ | (
-        reading.link.symbols - frozenset().union(*(free(own) for own in open_ if isinstance(own, Joint)))
+    members = {part for part in parts if isinstance(part, Element) and _is_single(part, reading)}
+    return (
+        open_
+        | members
+        | (reading.link.symbols - frozenset().union(*(free(own) for own in open_ if isinstance(own, Joint))))
     )
+
+
+def _is_single(member: Element, reading: Reading) -> bool:
+    """Whether it is the one member of its family that an equation holds, and no sum runs over it."""
+    kin = {own for own in reading.link.parts(Element) if own.base == member.base}
+    return kin == {member} and all(own.index not in free(member) for own in reading.link.parts(Binder))
 
 
 def _solved(gap: Expr, unknown: Expr, reading: Reading) -> list[Expr]:
@@ -85,8 +98,16 @@ def _solved(gap: Expr, unknown: Expr, reading: Reading) -> list[Expr]:
         if own != Less(S.Zero, unknown) or own in reading.domain.conditions
     )
     known = Facts(substitute(own, {unknown: symbol}) for own in known.conditions)
-    return [
-        root
-        for root, condition in roots(substitute(gap, {unknown: symbol}), symbol, known)
-        if condition != FALSE
-    ]
+    gap = substitute(gap, {unknown: symbol})
+    try:
+        found = roots(gap, symbol, known)
+    except Unsolved:  # a denominator can be cleared only once it stands outside the sums
+        found = roots(with_plain_sums(gap, known), symbol, known)
+    return [root for root, condition in found if condition != FALSE]
+
+
+def weight_totals(equation: Reading) -> Iterator[Big]:
+    """The `\\sum_i w_i` of each `\\sum_i w_i (...)`."""
+    for part in (own for tree in equation.trees for own in tree.walk()):
+        if isinstance(part, Big) and part.operator == "sum" and is_operation(part.body, "*"):
+            yield from (replace(part, body=own) for own in part.body.operands if isinstance(own, Index))

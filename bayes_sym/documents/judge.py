@@ -12,10 +12,11 @@ from sympy import Expr
 
 from bayes_sym.algebra.facts import Facts
 from bayes_sym.algebra.logic import conjuncts
-from bayes_sym.algebra.traversal import free, size
+from bayes_sym.algebra.nodes import Sum, owner
+from bayes_sym.algebra.traversal import free, size, substitute
 from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.confirmation import QUICK, Context
-from bayes_sym.documents.equations import solutions
+from bayes_sym.documents.equations import solutions, weight_totals
 from bayes_sym.documents.memory import Memory, Rule, is_atom, is_numeric
 from bayes_sym.documents.models import Modelled
 from bayes_sym.documents.notation import Notation, family_of
@@ -26,10 +27,10 @@ from bayes_sym.documents.statements import Statement
 from bayes_sym.documents.steps import Step
 from bayes_sym.documents.theorems import proofs
 from bayes_sym.model.graph import Graph
-from bayes_sym.syntax.latex.trees import is_call, is_operation, mentions
+from bayes_sym.syntax.latex.trees import is_call, is_operation, mentions, number
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Index, Name, Tree
-from bayes_sym.verify.claim import Claim, Finding
+from bayes_sym.verify.claim import Claim, Finding, written
 from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.trial import Bench
 
@@ -136,13 +137,10 @@ class Judge:
             self.equation = search
             if not search.plain.fault and not search.plain.is_open and not self._defines(left.trees[0]):
                 self.context.constraints.append((statement.line, search.plain.link.symbols))
-        elif (
-            before
-            and not is_named
-            and finding.verdict != "refuted"
-            and not is_atom(left.trees[0])
-            and place == 0
-        ):
+        elif place:
+            if is_numeric(right.trees[0]) and _looks_ahead(search):
+                self.equation = search
+        elif before and not is_named and finding.verdict != "refuted" and not is_atom(left.trees[0]):
             self.equation = search
         return finding
 
@@ -230,19 +228,37 @@ class Judge:
         is_alone = (
             len(before.plain.link.symbols) == 1 and not before.plain.is_open and here.formula is there.formula
         )
-        step.firm = (here.after in _ARROWS or is_alone) and step.search.plain.link.symbols == known - {
-            *step.search.question.given
-        }
+        unknowns = step.search.question.given.keys()
+        left_over = known.difference(unknowns, map(owner, unknowns))
+        step.firm = (here.after in _ARROWS or is_alone) and step.search.plain.link.symbols == left_over
         if step.search.plain.is_open or not (
             step.firm or here.formula is there.formula or step.search.plain.link.symbols
         ):
             return None
-        finding = step.refuted()
+        finding = None if there in self.context.faulted else step.refuted()
         if finding and finding.verdict == "refuted":
-            return finding._replace(
+            return self._normalised(step.search.question, before) or finding._replace(
                 reason=f"the solution of the equation on line {there.line} does not solve it"
             )
         return finding
+
+    def _normalised(self, solved: Question, before: Search) -> Finding | None:
+        """The prose may scale weights to add up to 1 or to `n`, unless a formula shows their scale."""
+        for total in weight_totals(before.plain):
+            for value in filter(None, (number(1, total), total.high)):
+                scale = self._search(Question([total], [value], solved.statement))
+                scaled = {scale.plain.link.left: scale.plain.link.right}
+                given = {unknown: substitute(root, scaled) for unknown, root in solved.given.items()}
+                if not Step(self._search(replace(solved, given=given))).confirmed(QUICK // 2):
+                    continue
+                if finding := Step(scale).confirmed(QUICK // 2):
+                    line = before.question.statement.line
+                    return finding._replace(reason=f"it follows from the equation on line {line}")
+                spelled_out = scale.fullest(scale.plain)
+                if spelled_out.is_open or len(spelled_out.link.parts(Sum)) < 2:
+                    weights, amount = written(total.body.span), scale.plain.link.right
+                    return Finding("unchecked", f"it holds only if the {weights} add up to {amount}")
+        return None
 
     def _against_theorem(self, theorem: Statement, reached: Sequence[Statement]) -> Finding | None:
         """A proof should arrive somewhere at what its theorem states."""
@@ -256,6 +272,12 @@ class Judge:
         if finding and finding.verdict == "refuted":
             return finding._replace(reason=f"it differs from the theorem on line {theorem.line}")
         return None
+
+
+def _looks_ahead(search: Search) -> bool:
+    """Whether a link was found to hold by a later line, as an equation does by its solution."""
+    told = (own.rule.statement for last in search.tried[-1:] if last.holds for own in last.used)
+    return any(own and own.place > search.question.statement.place for own in told)
 
 
 def _needed(rules: Sequence[Rule], statements: Sequence[Statement]) -> list[Statement]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeGuard
 
 from bayes_sym.documents.notation import (
     Notation,
@@ -61,6 +62,8 @@ class Option:
 
     rule: Rule
     tree: Tree
+    is_bare: bool = False
+    """Whether the tree is a function's name without its arguments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,11 +157,21 @@ class Memory:
     def __init__(self, rules: Sequence[Rule], notation: Notation) -> None:
         self.notation = notation
         self._rules: dict[Hashable, list[Rule]] = defaultdict(list)
+        self._functions: dict[Tree, list[Rule]] = defaultdict(list)
         self._topics: dict[Tree, Topic | None] = {}
         for rule in rules:
+            if self._is_function(rule.pattern) and rule.direct and rule.sign != "\\sim":
+                self._functions[rule.pattern.head].append(rule)
             self._rules[
                 ("law", letter(rule.pattern)) if rule.sign == "\\sim" else self._head(rule.pattern)
             ].append(rule)
+
+    def _is_function(self, tree: Tree) -> TypeGuard[Apply]:
+        """Whether it is a function at its own variables, as `f(x)` is and `f(0)` is not."""
+        if not isinstance(tree, Apply) or tree.primes or moment(tree) or self.notation.probability(tree):
+            return False
+        names = (own.operands[0] if is_operation(own, "^") else own for own in tree.arguments + tree.given)
+        return all(map(root, names))
 
     def _head(self, tree: Tree) -> Hashable:
         if probability := self.notation.probability(tree):
@@ -177,7 +190,12 @@ class Memory:
         ):
             return None
         if tree not in self._topics:
-            options = (*self._stated(tree), *self._laws(tree), *self._conventions(tree))
+            options = (
+                *self._stated(tree),
+                *self._unapplied(tree),
+                *self._laws(tree),
+                *self._conventions(tree),
+            )
             self._topics[tree] = Topic(tree, options) if options else None
         return self._topics[tree]
 
@@ -189,6 +207,13 @@ class Memory:
             if bindings is not None:
                 kept = replace(rule, direct=False) if bindings and is_named else rule
                 yield Option(kept, substituted(rule.body, bindings) if bindings else rule.body)
+
+    def _unapplied(self, tree: Tree) -> Iterator[Option]:
+        """After `f(x) = ...`, `f` is `f(x)` if it is differentiated. Else it may be another thing."""
+        for rule in self._functions.get(tree, ()):
+            if not mentions(rule.body, tree):
+                direct = tree in self.notation.differentiated
+                yield Option(replace(rule, direct=direct), rule.body, is_bare=True)
 
     def _match(self, rule: Rule, tree: Tree) -> Bindings | None:
         pattern, bindings = rule.pattern, Bindings()

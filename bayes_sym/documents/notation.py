@@ -12,7 +12,7 @@ from bayes_sym.documents.statements import Statement
 from bayes_sym.families.family import FAMILIES
 from bayes_sym.syntax.latex.trees import Apply, Big, Raised, is_operation, number, root
 from bayes_sym.syntax.names import GREEK
-from bayes_sym.syntax.tree import Index, Name, Number, Operation, Relation, Tree
+from bayes_sym.syntax.tree import Call, Index, Name, Number, Operation, Relation, Tree
 
 LONGEST_FAMILY = 9
 """An indexed name has members from 0 to this."""
@@ -120,6 +120,7 @@ class Notation:
         """All that a sum, product or integral runs over."""
         self.loops: dict[str, Big] = {}
         """The first sum or product that runs over each family."""
+        self.differentiated: set[Tree] = set()
         self.random: set[str] = set()
         self.variable_constants: set[str] = set()
         """`e` and `pi`, where they are not the constants."""
@@ -174,6 +175,8 @@ class Notation:
                 operator="+", operands=(Number(), Operation(operands=(Name(text="pi" | "e") as own,)))
             ):
                 self.variable_constants.add(own.text)
+            case Call(function="diff"):
+                self.differentiated.add(tree.arguments[0])
             case Relation(operands=(Name() as own, _), signs=(Name(text="="),)):
                 self._valued.add(own)
             case Apply() if moment(tree):

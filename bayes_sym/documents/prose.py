@@ -14,6 +14,9 @@ _CUES = {
     "|対称|对称|正定|대칭|симметр",
     "special matrices": r"idempot|proje[ck]t|hat matrix|orth?o[gn]o|unitar|commut|diagonal"
     "|直交|正交|射影|投影|冪等",
+    "rescaled": r"up to|(constant|common|overall) (factor|multiple)|proportional|absorb|\bdrop|ignor|\bomit"
+    "|rescal|negative|minus|bis auf|定数倍",
+    "solving": r"\bsolv|solution|\broots?\b|intersect|\bmeets?\b|\blös|résou|を解",
     "binary": r"binary|binär|indicator|bernoulli|one-hot|二値|二值",
 }
 _PATTERNS = {name: re.compile(words, re.IGNORECASE) for name, words in _CUES.items()}

@@ -15,17 +15,18 @@ from bayes_sym.algebra.nodes import Applied, Array, Equal, Less
 from bayes_sym.algebra.traversal import CACHE_SIZE, contains, free, substitute
 from bayes_sym.documents.analysis import RANGE, REAL
 from bayes_sym.documents.conditions import conditions
+from bayes_sym.documents.derivatives import vanishing
 from bayes_sym.documents.lowering import ROUNDED, SCALARS, Choices, Doubt, Meant
 from bayes_sym.documents.memory import Option, Topic, is_atom
 from bayes_sym.documents.models import Modelled
 from bayes_sym.documents.notation import SIZES
 from bayes_sym.documents.questions import Question
-from bayes_sym.syntax.latex.trees import mentions
+from bayes_sym.syntax.latex.trees import is_call, mentions
 from bayes_sym.syntax.source import BayesSymError
-from bayes_sym.syntax.tree import Tree
+from bayes_sym.syntax.tree import Index, Tree
 from bayes_sym.verify.decimals import last_digit, rounded
 from bayes_sym.verify.link import Link, parts_of
-from bayes_sym.verify.nodes import Joint, Rounded, Tally, is_series
+from bayes_sym.verify.nodes import Joint, Rounded, Slope, Tally, is_series
 from bayes_sym.verify.points import Domain
 from bayes_sym.verify.trial import Bench, Test, Trial
 from bayes_sym.verify.worlds import World
@@ -78,6 +79,7 @@ class Reading:
         """The symbols and unknown functions that stand on one side only."""
         ours, theirs = map(_unknowns, (self.link.left, self.link.right))
         found = (ours ^ theirs) - self.search.meaning.hidden - self.search.meaning.declared - self.sizes
+        found -= self.vanishing
         if self.link.sign in ("propto", "const"):
             defined = any(isinstance(topic, Topic) and not choice for topic, choice in self.met.items())
             found = (
@@ -86,6 +88,11 @@ class Reading:
                 else {own for own in found if own in self.link.variables or not own.is_Symbol}
             )
         return found
+
+    @cached_property
+    def vanishing(self) -> frozenset[Expr]:
+        """The symbols that a derivative does away with, if it is the whole left side."""
+        return vanishing(self.link.left) if isinstance(self.link.left, Slope) else frozenset()
 
     @cached_property
     def sizes(self) -> set[Expr]:
@@ -211,7 +218,12 @@ class Search:
         if topic not in self._options:
             question, here = self.question, self.question.statement
             ours, theirs = (mentions(side[0], topic.tree) for side in (question.left, question.right))
-            is_subject = question.opening and ours and not theirs
+            subject = question.left[0]
+            is_subject = question.opening and ours and not theirs and not is_call(subject, "diff")
+            # The members of a family vary in a derivative by one of them, whatever they come to later.
+            by = subject.arguments[1] if is_call(subject, "diff") else None
+            if isinstance(by, Index) and isinstance(topic.tree, Index) and by.base == topic.tree.base:
+                is_subject = True
 
             def distance(option: Option) -> float:
                 place = option.rule.statement.place if option.rule.statement else None
@@ -234,8 +246,7 @@ class Search:
                 return not (
                     is_ahead
                     and (
-                        (is_subject and (rule.statement or topic.tree == question.left[0]))
-                        or not is_atom(topic.tree)
+                        (is_subject and (rule.statement or topic.tree == subject)) or not is_atom(topic.tree)
                     )
                 )
 

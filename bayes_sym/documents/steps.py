@@ -14,14 +14,15 @@ from bayes_sym.algebra import nodes
 from bayes_sym.algebra.traversal import contains, size
 from bayes_sym.documents.arithmetic import Misfit
 from bayes_sym.documents.confirmation import MAX_PROVED, QUICK, THOROUGH, Confirmation
+from bayes_sym.documents.derivatives import differentiated
 from bayes_sym.documents.meaning import GUESSED
 from bayes_sym.documents.memory import is_atom, is_numeric
 from bayes_sym.documents.notation import letter
 from bayes_sym.documents.readings import Reading
-from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, root
+from bayes_sym.syntax.latex.trees import Apply, Big, is_call, is_operation, mentions, number, operation, root
 from bayes_sym.syntax.source import either
-from bayes_sym.syntax.tree import Index, Name, Tree
-from bayes_sym.verify.claim import Finding
+from bayes_sym.syntax.tree import Call, Index, Name, Tree
+from bayes_sym.verify.claim import Finding, written
 from bayes_sym.verify.clock import OutOfTime
 from bayes_sym.verify.decimals import cut_off, last_digit, to_digit
 from bayes_sym.verify.nodes import Joint, Slope
@@ -31,6 +32,9 @@ from bayes_sym.verify.trial import FAILURES, evidence, spell
 
 LONG = 25
 """Within a proof, formulas of this size are not nearly the same by chance."""
+CROSSINGS = 12
+"""Points at which two graphs are compared, to see whether they cross."""
+_TRANSCENDENTAL = ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan")
 
 
 class Suspicion(NamedTuple):
@@ -51,11 +55,17 @@ class Step(Confirmation):
         if suspicion is None:
             return None
         reading, repair = suspicion
+        if any(own.is_bare for own in reading.used) and not self._differentiates(reading):
+            return None  # elsewhere, the `y` of `y(x)` may be a variable of its own
         if finding := self.confirmed(THOROUGH):
             return finding
         for other in (self.search.fullest(reading), *self.search.variations(reading)):
             if other.holds:
                 return self._confirm(other)
+        if self._is_rescaled(reading):
+            return Finding("unchecked", "it holds only up to a factor")
+        if self._is_other_layout(reading):
+            return Finding("unchecked", "it holds only if the derivative is laid out transposed")
         if not (witnessed := self._witnessed(reading)):
             return None
         trial, test = witnessed.tried
@@ -112,7 +122,8 @@ class Step(Confirmation):
         candidates = [own for own in dict.fromkeys((best, fullest, real)) if own.fails]
         candidates = list(filter(self._is_comparable, candidates))
         # What mends a link still does with its names written out, so for a large one, one search will do.
-        is_twice = best.link.size > MAX_PROVED and fullest in candidates[1:]
+        # The rules of probability do not, once `p(x)` has a formula and `p(x, y)` has none.
+        is_twice = best.link.size > MAX_PROVED and fullest in candidates[1:] and not fullest.link.has(Joint)
         searched = [own for own in candidates if own is not best or not is_twice]
         stand_in, is_accounted = False, not (fullest.foreign or self.search.question.opening)
         for reading in searched:
@@ -185,9 +196,79 @@ class Step(Confirmation):
         told = [option.rule.statement for topic, option in reading.replaced.items() if topic.tree == subject]
         if any(own is None or own.section != here.section for own in told):
             return False
+        if self._differentiates(reading):
+            return self._is_derived(reading)
+        if self._is_identity(reading):
+            return True
         if is_atom(subject) and not told and not (reading.is_open or reading.used):
             return not reading.foreign and not reading.link.left.is_Symbol
         return len(reading.link.symbols) > 1 or len(here.signs) > 1 or reading.is_open or reading.integrates
+
+    def _is_identity(self, reading: Reading) -> bool:
+        """Whether it writes a known function, which cannot be defined, in terms of one that the text has."""
+        subject, value = reading.trees
+        if not (is_call(subject, *_TRANSCENDENTAL) and root(subject.arguments[0])):
+            return False
+        if reading.foreign or reading.is_open or not any(isinstance(own, Apply) for own in value.walk()):
+            return False
+        if "solving" in self.search.meaning.notation.speaks_of:
+            return False
+        # Where the two graphs cross, it may be an equation to solve.
+        compare = self.search.bench.clock.compare
+        return len({compare(*test.values) for test in reading.tried[0].tests(CROSSINGS)}) == 1
+
+    def _differentiates(self, reading: Reading) -> bool:
+        """Whether it opens a chain with the derivative of something that has a name."""
+        subject = reading.trees[0]
+        return self.search.question.opening and is_call(subject, "diff") and is_atom(differentiated(subject))
+
+    def _is_derived(self, reading: Reading) -> bool:
+        """Whether that derivative can only be meant to follow from a definition."""
+        here, (subject, value) = self.search.question.statement, reading.trees
+        function = differentiated(subject)
+        rules = [own.rule for topic, own in reading.replaced.items() if topic.tree in (function, subject)]
+        told = [rule.statement for rule in rules]
+        if not told or any(not own or own.section != here.section or own.place > here.place for own in told):
+            return False
+        # With the function on both sides it may be a differential equation, of another function.
+        if mentions(value, getattr(function, "head", function)):
+            return False
+        # So may two slopes be set equal.
+        if any(is_call(own, "diff") and is_atom(differentiated(own)) for own in value.walk()):
+            return False
+        # In a total derivative, the prose may have tied the other variables to this one.
+        if any(mark in written(subject.span) for mark in ("partial", "nabla", "∂", "∇")):
+            return True
+        if not isinstance(pattern := rules[0].pattern, Apply):
+            return not reading.vanishing
+        return reading.vanishing.isdisjoint(
+            self.search.meaning.read(own, {}).expr for own in pattern.arguments
+        )
+
+    def _is_rescaled(self, reading: Reading) -> bool:
+        """Whether a derivative lacks only a factor that is often left out, since it moves no zero."""
+        if not self._differentiates(reading) or self._is_known(reading):
+            return False
+        subject, right = reading.trees
+        assert isinstance(subject, Call)
+        chain, speaks_of = self.search.question.statement, self.search.meaning.notation.speaks_of
+        names = (own for tree in (right, *(own.tree for own in reading.used)) for own in tree.walk())
+        scalars = [own for own in dict.fromkeys(names) if root(own) and not self._is_matrix(own)]
+        is_zero = chain.result == (number(0, right),)
+        factors = [number(2, right), *(own for own in scalars if is_zero or not mentions(subject, own))]
+        if is_zero or "rescaled" in speaks_of:
+            factors += [number(-1, right), *(operation("^", own, number(2, own)) for own in factors)]
+        return any(
+            self._is_mended(reading, 1, operation("*", own, right))
+            for factor in factors
+            for own in (factor, operation("inv", factor))
+        )
+
+    def _is_other_layout(self, reading: Reading) -> bool:
+        """Books differ on whether a derivative has the shape of its variable, or of the transpose."""
+        if not self._differentiates(reading) or reading.link.right.is_commutative:
+            return False
+        return self._is_mended(reading, 1, Call(reading.trees[1].span, "transpose", reading.trees[1:]))
 
     def _repair(self, reading: Reading) -> Repair | None:
         search, trial = self.search, reading.tried[0]
