@@ -161,7 +161,9 @@ def _transposed(letter: Expr) -> Expr:
             return Sum(transpose(letter.body), *letter.plate)
         case Explicit() if rows(letter) != 1 != columns(letter):
             flipped = Explicit(*(Tuple(*row) for row in zip(*letter.args, strict=True)))
-            is_same = flipped.shape == letter.shape and rewrite(flipped, _even) == rewrite(letter, _even)
+            is_same = flipped == letter or (
+                flipped.shape == letter.shape and rewrite(flipped, _even) == rewrite(letter, _even)
+            )
             return letter if is_same else flipped
         case Array() | Element() if getattr(getattr(letter, "base", letter), "symmetric", False):
             return letter

@@ -9,9 +9,9 @@ from sympy import Add, Dummy, Expr, Mul, S, Tuple
 
 from bayes_sym.algebra import nodes
 from bayes_sym.algebra.nodes import Explicit, Identity, Inverse, Label, Trace, Transpose, columns, rows, shape
-from bayes_sym.algebra.sums import entry
+from bayes_sym.algebra.sums import entry, members
 from bayes_sym.algebra.terms import exponential
-from bayes_sym.algebra.traversal import MAX_BITS, free, substitute
+from bayes_sym.algebra.traversal import MAX_BITS, free
 from bayes_sym.numeric.binding import bind
 from bayes_sym.syntax.source import BayesSymError
 
@@ -144,8 +144,8 @@ def stacked(row: Expr, plate: nodes.Plate) -> Expr:
     if plate.size * rows(row) > MAX_LISTED:
         raise BayesSymError(f"this matrix has more than {MAX_LISTED:,} entries")
     cells = [entry(row, S(k)) for k in range(1, rows(row) + 1)] if not row.is_commutative else [row]
-    indices = ({plate.variable: S(i)} for i in range(plate.low, plate.high + 1))
-    return listing([listing([bind(substitute(cell, index), {}) for cell in cells]) for index in indices])
+    written = members(Tuple(*cells), plate, MAX_LISTED) or []
+    return listing([listing([bind(cell, {}) for cell in own]) for own in written])
 
 
 def _log(value: Expr) -> Expr:

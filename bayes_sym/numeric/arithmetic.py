@@ -268,7 +268,9 @@ class Arithmetic(ABC):
         kept = [
             v if isinstance(v, MATRICES) else self.diagonal([v] * height) for v in values if not is_zero(v)
         ]
-        return fold(operator.add, self._alike(kept))
+        total = fold(operator.add, self._alike(kept))
+        # Irrational entries may have cancelled.
+        return self.matrix(self.rows(total)) if isinstance(total, MatrixBase) else total
 
     def _multiply_matrices(self, values: list[Value]) -> Value:
         scalars = [value for value in values if not isinstance(value, MATRICES)]

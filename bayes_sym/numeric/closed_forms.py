@@ -182,8 +182,6 @@ class ClosedForms(Arithmetic):
     def determinant(self, matrix: Value) -> Value:
         if isinstance(matrix, ImmutableMatrix) and matrix.is_square:
             weight = sum(size(entry) for entry in matrix if not entry.is_Rational)
-            if not weight:
-                return super().determinant(self.matrix(self.rows(matrix)))
             if max(weight, matrix.rows + 1) * len(matrix) > MAX_EXPANDED:
                 hint = "write its entries as decimals"
                 raise Unwieldy("this matrix has too many irrational entries to expand", hint=hint)
@@ -191,8 +189,6 @@ class ClosedForms(Arithmetic):
         return super().determinant(matrix)
 
     def _inverse(self, matrix: Value) -> Value:
-        if all(entry.is_Rational for entry in matrix):
-            return self.matrix(self.rows(matrix)).inv()
         if self.sign(determinant := self.determinant(matrix)) == 0:
             raise ZeroDivisionError
         return self.multiply([self.power(determinant, -ONE), matrix.adjugate(method="laplace")])

@@ -115,38 +115,43 @@ def _partitions(items: Sequence[Expr]) -> list[list[list[Expr]]]:
 
 def _by_statistic(network: Network, variable: Variable, own: Factor, others: Sequence[Factor]) -> None:
     found = {statistic for factor in others for statistic in _statistics(factor.density, variable)}
-    if len(found) == 1 and (body := _term(statistic := next(iter(found)), variable)) != variable.member:
-        # Its terms become a plate of their own, which the next turn summarises.
-        if not body.is_commutative:
-            raise Entangled
-        terms = Variable(Dummy("u"), (variable.symbol,), definition=body, plates=variable.plates)
-        network.random.add(terms.symbol)
-        start.define(network, terms, body)
-        values = {statistic: statistic.func(terms.member, *variable.plates[0])}
-        drawn: tuple[Symbol, ...] = (variable.symbol,)
-    else:
-        statistics = sorted(found, key=lambda statistic: isinstance(statistic, Least))
-        stems = [Symbol("s"), Symbol("u")] if variable.symbol.is_commutative else [variable.symbol]
-        if len(statistics) > len(stems):
-            raise Entangled
-        drawn = tuple(map(stand_in, stems[: len(statistics)]))
-        values = dict(zip(statistics, drawn, strict=True))
-        _draw(network, own, variable, drawn, _density(Focus(network, variable, [own]), values))
-        network.aliases.update(zip(drawn, statistics, strict=True))
+    statistics = sorted(found, key=lambda statistic: isinstance(statistic, Least))
+    if any(_term(statistic, variable) != variable.member for statistic in statistics):
+        _name_terms(network, variable, statistics, others)
+        return
+    stems = [Symbol("s"), Symbol("u")] if variable.symbol.is_commutative else [variable.symbol]
+    if len(statistics) > len(stems):
+        raise Entangled
+    drawn = tuple(map(stand_in, stems[: len(statistics)]))
+    values = dict(zip(statistics, drawn, strict=True))
+    _draw(network, own, variable, drawn, _density(Focus(network, variable, [own]), values))
+    network.aliases.update(zip(drawn, statistics, strict=True))
 
     def renamed(factor: Factor) -> Factor:
         factor = factor.renamed(values)
-        used = [new for new in drawn if new in factor.scope or new == variable.symbol]
+        used = [new for new in drawn if new in factor.scope]
         given = (new for old in factor.given for new in (used if old == variable.symbol else [old]))
         return replace(factor, given=tuple(given))
 
     network.exchange(others, list(map(renamed, others)))
 
 
+def _name_terms(
+    network: Network, variable: Variable, statistics: list[Binder], others: Sequence[Factor]
+) -> None:
+    """The terms of one statistic become a plate of their own, which the next turn summarises."""
+    statistic, *more = statistics
+    if more or not (body := _term(statistic, variable)).is_commutative:
+        raise Entangled
+    terms = Variable(Dummy("u"), (variable.symbol,), definition=body, plates=variable.plates)
+    network.random.add(terms.symbol)
+    start.define(network, terms, body)
+    values = {statistic: statistic.func(terms.member, *variable.plates[0])}
+    network.exchange(others, [factor.renamed(values) for factor in others])
+
+
 def _density(focus: Focus, points: Mapping[Binder, Symbol]) -> Expr:
     """Of one statistic, or of the greatest and the least member."""
-    if any(_term(statistic, focus.variable) != focus.variable.member for statistic in points):
-        raise Entangled
     match list(points.items()):
         case [(Sum(), point)]:
             return _total(focus, point)

@@ -47,24 +47,20 @@ def draw(axes: Axes, plot: Plot) -> None:
         next(graph.variables[symbol] for symbol in free(subject) if symbol in graph.variables).values or ()
     )
     weighted = {value: bind(joint, {subject: from_expr(value)}) for value in classes}
+    # The classes, then any actions: all that has a colour.
+    options = list(dict.fromkeys([*classes, *(c.decision for c in graph.costs if c.decision is not None)]))
+    formula = rule.derivation.formula
     if len(features) == 1 and not isinstance(features[0], Array):
-        decided = _draw_line(axes, plot, graph, subject, features[0], weighted, rule.derivation.formula)
+        decided = _draw_line(axes, plot, graph, subject, features[0], weighted, formula, options)
     else:
-        spread = plane.spread(axes, plot, graph, features, data)
-        decided = _draw_plane(axes, spread, graph, weighted, rule.derivation.formula)
-    options = _options(classes, graph)
+        decided = _draw_plane(
+            axes, plane.spread(axes, plot, graph, features, data), weighted, formula, options
+        )
     keys = [
         Patch(color=_colour(decision, options), alpha=2 * TINT, label=_name(decision, options, graph))
         for decision in decided
     ]
     legend(axes, keys)
-
-
-def _options(classes: Sequence[Expr], graph: Graph) -> list[Expr]:
-    """The classes, then any actions: all that has a colour."""
-    return list(
-        dict.fromkeys([*classes, *(cost.decision for cost in graph.costs if cost.decision is not None)])
-    )
 
 
 def _colour(decision: object, options: Sequence[Expr]) -> str:
@@ -83,10 +79,17 @@ def _decision(value: object, classes: Sequence[Expr]) -> Expr | None:
 
 
 def _draw_line(
-    axes: Axes, plot: Plot, graph: Graph, subject: Expr, feature: Expr, weighted: dict[Expr, Expr], rule: Expr
+    axes: Axes,
+    plot: Plot,
+    graph: Graph,
+    subject: Expr,
+    feature: Expr,
+    weighted: dict[Expr, Expr],
+    rule: Expr,
+    options: Sequence[Expr],
 ) -> list[Expr]:
     classes, variable = list(weighted), graph.variables[feature]
-    decide, options = floats(rule, [feature]), _options(classes, graph)
+    decide = floats(rule, [feature])
     names = variable.values if variable.values and not variable.values[0].is_Rational else None
     edges = (
         [] if variable.discrete else sorted(map(float, exact(plot.ask(graph, "boundary").derivation.formula)))
@@ -138,9 +141,9 @@ def _draw_line(
 
 
 def _draw_plane(
-    axes: Axes, grid: plane.Plane, graph: Graph, weighted: dict[Expr, Expr], rule: Expr
+    axes: Axes, grid: plane.Plane, weighted: dict[Expr, Expr], rule: Expr, options: Sequence[Expr]
 ) -> list[Expr]:
-    classes, options = list(weighted), _options(list(weighted), graph)
+    classes = list(weighted)
     for number, density in enumerate(weighted.values()):
         heights = np.nan_to_num(grid.evaluate(density).astype(float))
         if heights.max() > 0:
