@@ -1,7 +1,5 @@
 """Exact, step-by-step derivations for Bayesian probability."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

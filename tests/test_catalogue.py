@@ -66,7 +66,7 @@ def test_the_exported_python_agrees_with_the_exact_value(entries):
         values = {own: value_for(own.rstrip("_"), graph) for own in inspect.signature(function).parameters}
         try:
             exact = np.array(answer.at({own.rstrip("_"): value for own, value in values.items()}), float)
-        except (BayesSymError, TypeError, ValueError):  # the values do not fit, or the answer is no number
+        except BayesSymError, TypeError, ValueError:  # the values do not fit, or the answer is no number
             continue
         assert np.ravel(function(**values)) == pytest.approx(exact.ravel(), rel=1e-8), answer.query
         compared += 1

@@ -1,7 +1,5 @@
 """Derivatives, and how a formula behaves at the end of a range."""
 
-from __future__ import annotations
-
 from sympy import Add, Dummy, Expr, Function, Mul, S, exp, log, polygamma
 
 from bayes_sym.algebra import nodes

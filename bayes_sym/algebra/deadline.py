@@ -1,7 +1,5 @@
 """A limit on the time that one question may take. The algebra's inner loops look at it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar

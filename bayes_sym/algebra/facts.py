@@ -1,7 +1,5 @@
 """What is known, and what follows from it about signs. Every answer is certain or `None`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, lru_cache, reduce
 from typing import Any

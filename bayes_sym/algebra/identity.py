@@ -1,7 +1,5 @@
 """Proof that an expression is zero, by bringing it to a form in which equal things are spelled alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 
@@ -34,7 +32,7 @@ def is_zero(expr: Expr, facts: Facts) -> bool:
             expr = total(terms(expr, facts))
         pieces = list(islice(regions(expr, facts), MAX_REGIONS))
         return len(pieces) < MAX_REGIONS and all(_is_zero(piece, facts.with_(*c)) for c, piece in pieces)
-    except (ZeroDivisionError, BayesSymError):
+    except ZeroDivisionError, BayesSymError:
         return False
 
 

@@ -1,7 +1,5 @@
 """Whether linear inequalities can hold together, by Fourier–Motzkin elimination."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Building conditions, and taking them apart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from sympy import Expr, S

@@ -7,8 +7,6 @@ evaluate as they are built, which is slow, can hang, and rearranges formulas. Sy
 Use `free` and `substitute` from `traversal`, which know about bound indices, in place of SymPy's methods.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 

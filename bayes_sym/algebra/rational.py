@@ -1,7 +1,5 @@
 """Rational functions of atoms (whatever is not a sum, product or whole power), computed on FLINT."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from math import comb

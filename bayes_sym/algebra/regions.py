@@ -1,7 +1,5 @@
 """A piecewise expression as plain ones, on regions that exclude each other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sympy import Expr, S

@@ -3,8 +3,6 @@
 The cases are split here, so that no solution is lost or invented at any value of the parameters.
 """
 
-from __future__ import annotations
-
 from sympy import Expr, Mul, S, atan, ceiling, exp, floor, log, pi, sqrt, tan
 
 from bayes_sym.algebra.facts import Facts, gap

@@ -4,8 +4,6 @@ For a vector or matrix, a statistic is one too (`v`, `v vᵀ`, `V`, `V⁻¹`, `[
 same shape, and their product is the inner one, `tr(coefficientᵀ statistic)`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, reduce
 

@@ -1,7 +1,5 @@
 """Sums and vectors over a plate: linear, with constants outside and `Σ 1 = N`."""
 
-from __future__ import annotations
-
 from sympy import Add, Dummy, Expr, Mul, S, Tuple
 
 from bayes_sym.algebra.facts import Facts

@@ -1,7 +1,5 @@
 """The normal form: a sum of terms, each a product of powers and one exponential, on a support."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce

@@ -1,7 +1,5 @@
 """Short forms for print. Nothing here searches: each step tries a few equal forms and keeps the shortest."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import combinations, islice

@@ -1,7 +1,5 @@
 """Walking and rewriting expressions, with bound indices respected."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Inverses of sums: cancelling them against their sums, Woodbury's identity and the determinant lemma."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
 

@@ -4,8 +4,6 @@ A letter is a named matrix, the transpose of one, an inverse, or a sum over a pl
 sums that hold one of those symbols are multiplied out, and the others are letters too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from math import gcd

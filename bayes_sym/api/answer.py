@@ -1,7 +1,5 @@
 """The answer to one query. Nothing is converted or printed until it is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Checking documents and model files."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING

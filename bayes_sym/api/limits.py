@@ -1,7 +1,5 @@
 """Input that exhausts the stack or the memory is an error like any other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """The `%%bayes` cell magic, which `%load_ext bayes_sym` adds."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

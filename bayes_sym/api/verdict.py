@@ -1,7 +1,5 @@
 """A claim that a notebook can typeset."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from bayes_sym.inference.steps import Phrase

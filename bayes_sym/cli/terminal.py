@@ -1,7 +1,5 @@
 """Exit statuses, and signs of life during long work."""
 
-from __future__ import annotations
-
 import sys
 import threading
 import time

@@ -1,7 +1,5 @@
 """The meaning of sums, integrals, limits, derivatives and named functions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Sums, products and powers as they were written: building them computes nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise

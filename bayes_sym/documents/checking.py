@@ -1,7 +1,5 @@
 """Checking files: one at a time, or many on all cores."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """The values at which a document's formula is meant: those at which all its parts make sense."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -83,7 +81,7 @@ def _own(expr: Expr) -> Iterator[Expr]:
     elif isinstance(expr, Element):
         yield from (Whole(own) for index in expr.indices for own in free(index) if own.is_commutative)
         if getattr(first, "depth", None) == 0:
-            yield from map(AtMost, expr.indices, first.shape)
+            yield from map(AtMost, expr.indices, first.shape, strict=False)
     elif isinstance(expr, Distribution):
         stated = conjuncts(expr.requires, expr.fill(expr.family.support))
         yield from (own for own in stated if size(own) <= 3 * _LONGEST)

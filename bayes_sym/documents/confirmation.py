@@ -1,7 +1,5 @@
 """Looking for a reading under which a link holds, and then for its proof."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import chain

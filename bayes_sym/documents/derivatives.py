@@ -1,7 +1,5 @@
 """What is peculiar to derivatives: one by a member of a family, and the symbols that one does away with."""
 
-from __future__ import annotations
-
 from sympy import Dummy, Expr, S, Symbol, log
 
 from bayes_sym.algebra import nodes

@@ -1,7 +1,5 @@
 """An equation that is rearranged into the next: a solution of the first is put into the second."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -32,7 +30,7 @@ def solutions(before: Reading, after: Reading) -> Iterator[dict[Expr, Expr]]:
     for unknown, renamed in _unknowns(before, after)[:3]:
         try:
             found = _solved(gap, unknown, before)
-        except (Unsolved, TooLarge, ZeroDivisionError):
+        except Unsolved, TooLarge, ZeroDivisionError:
             continue
         if found:
             yield from ({unknown: root, renamed: root} for root in found[:4])

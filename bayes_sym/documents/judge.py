@@ -1,12 +1,9 @@
 """The walk through a document: which links are steps, which are premises, and what each one is asked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from sympy import Expr
 
@@ -39,7 +36,6 @@ SECONDS = 2.0
 MAX_STATED = 12
 """The latest inequalities, which the values in a test obey."""
 BROKEN = "the checker failed on it"
-Judged = TypeVar("Judged", Finding, Finding | None)
 _ORDERS = {"<", "<=", ">", ">=", "!="}
 _ARROWS = {"\\implies", "\\iff"}
 
@@ -87,7 +83,7 @@ class Judge:
                 self.context.faulted.add(statement)
             yield finding.at(sign.span, f"{left} {sign.span.text} {right}".strip(), (left, right))
 
-    def _guarded(self, judge: Callable[[], Judged]) -> Judged | Finding:
+    def _guarded[Judged: (Finding, Finding | None)](self, judge: Callable[[], Judged]) -> Judged | Finding:
         """Whatever goes wrong with one link, the others are still judged."""
         self.bench.clock.extend()
         try:

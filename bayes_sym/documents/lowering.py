@@ -1,7 +1,5 @@
 """From a document's trees to expressions, under one choice for each thing that is in doubt."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -237,7 +235,7 @@ class Lowering:
         if not isinstance(tree, Relation) or not set(signs) <= {"=", "!=", "<", "<=", ">", ">="}:
             raise BayesSymError("cannot read this condition")
         sides = [scalar(self.value(side)) for side in tree.operands]
-        return conjunction(*map(compare, signs, sides, sides[1:]))
+        return conjunction(*map(compare, signs, sides, sides[1:], strict=False))
 
     # Names
 

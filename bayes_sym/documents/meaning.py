@@ -3,8 +3,6 @@
 All come down to the joint distribution of some outcomes, so the rules of probability hold by algebra.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack

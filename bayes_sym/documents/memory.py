@@ -1,7 +1,5 @@
 """What a document has said: each equation as a rule that may replace one tree by another."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace

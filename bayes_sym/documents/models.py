@@ -1,7 +1,5 @@
 """With a model, a document's probabilities, moments and names are the model's."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
@@ -82,7 +80,7 @@ class Modelled(Meaning):
             answer = queries.value(
                 Call(tree.span, moment(tree) or "p", tuple(items), tuple(map(self._event, tree.given)))
             )
-        except (BayesSymError, ZeroDivisionError):
+        except BayesSymError, ZeroDivisionError:
             return None
         self._needs += queries.needs + queries.presumes
         if probability and answer != 0:

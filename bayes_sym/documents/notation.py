@@ -1,7 +1,5 @@
 """What a section's letters stand for, as far as their use shows: indices, families, random variables."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The few things that are taken from a section's words. They excuse steps; none makes a step wrong."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What one link asks: that its sides are equal, or equal up to a constant, or greatest at one place."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 

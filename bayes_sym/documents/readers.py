@@ -1,7 +1,5 @@
 """Finding the formulas in a file, each at its own place there."""
 
-from __future__ import annotations
-
 import json
 import json.scanner
 import re
@@ -251,7 +249,7 @@ def _markdown_cells(notebook: Source) -> Source:
                 ending,
             ]
             offset = piece.offset
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         raise BayesSymError(
             f"{notebook.name} is not a Jupyter notebook", hint="save it again from Jupyter"
         ) from None

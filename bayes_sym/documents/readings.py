@@ -1,7 +1,5 @@
 """The search for a reading, of a link's notation and of the names in it, under which it holds."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -198,7 +196,7 @@ class Search:
     def __init__(self, question: Question, meaning: Modelled, stated: Sequence[Expr], bench: Bench) -> None:
         self.question, self.meaning, self.stated, self.bench = question, meaning, stated, bench
         counts = map(len, (question.left, question.right, question.variables))
-        self.doubts = (*map(Doubt, ("left", "right", "variables"), counts), MERGED)
+        self.doubts = (*map(Doubt, ("left", "right", "variables"), counts, strict=True), MERGED)
         self.tried: list[Reading] = []
         self._readings: dict[frozenset[tuple[Hashable, object]], Reading] = {}
         self._options: dict[Topic, list[Option]] = {}

@@ -5,8 +5,6 @@ is a vector and a capital a matrix. A name in doubt stays a scalar, since a true
 of `I`.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """A document's formulas as chains of relations between trees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -5,8 +5,6 @@ that the prose might say could save it: the sides are plain numbers, or hold the
 edit makes them equal.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a theorem states, paired with what its proof arrives at."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """One job for each file, on all cores. No worker outlives the call."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal
@@ -9,15 +7,12 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from bayes_sym.syntax.source import BayesSymError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_parallel[Item, Result](job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The results in order. Workers are forks, so a process that cannot safely fork does without."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = min(cores, len(items))
@@ -47,7 +42,7 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
                 results[place] = result
                 if waiting:
                     connection.send(waiting.pop())
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         raise BayesSymError(
             "a worker was stopped, perhaps for lack of memory", hint="check fewer files at once"
         ) from None

@@ -1,7 +1,5 @@
 """What a family's declaration holds, and a distribution: a family with its arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Families' names in running text."""
 
-from __future__ import annotations
-
 import re
 
 

@@ -1,7 +1,5 @@
 """Every query is elimination: over tables where all is finite, and over formulas otherwise."""
 
-from __future__ import annotations
-
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation
 

@@ -3,8 +3,6 @@
 A polynomial inside a logarithm is made monic first, so that a parameter in it can be read off.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import reduce
 from operator import mul

@@ -1,7 +1,5 @@
 """Putting observed values into a derivation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Which family a kernel belongs to. Its features are set equal to the family's own, and solved."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """The one question that inference answers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

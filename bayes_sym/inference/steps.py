@@ -1,7 +1,5 @@
 """A derivation as data. Renderers only print it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A request about plates as one about their members, and its answer in the model's terms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any

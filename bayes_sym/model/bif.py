@@ -1,7 +1,5 @@
 """Bayesian networks in the Bayesian Interchange Format, as bnlearn, pgmpy and JavaBayes write it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

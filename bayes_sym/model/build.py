@@ -1,7 +1,5 @@
 """From the statements of a model file to its graph, with everything checked that can be without integrating."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter

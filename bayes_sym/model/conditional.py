@@ -1,7 +1,5 @@
 """A conditional probability table, kept as whole numbers until someone needs it as a formula."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, product
@@ -54,7 +52,7 @@ class Conditional(Defined):
         masses = (Rational(numerator, counts.denominator) for numerator in counts.numerators)
         return cases(
             (
-                conjunction(*map(Equal, parents, setting)),
+                conjunction(*map(Equal, parents, setting, strict=True)),
                 Tabulated(point, *chain.from_iterable(zip(values, masses, strict=False))),
             )
             for setting in product(*settings)

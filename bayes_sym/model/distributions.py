@@ -1,7 +1,5 @@
 """From a family's name and arguments, as written, to its distribution."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sympy import Expr, S, Symbol

@@ -1,7 +1,5 @@
 """The values that variables can take, and what their use demands of the parameters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod

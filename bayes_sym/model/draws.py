@@ -1,7 +1,5 @@
 """From the statements that draw a variable to its density."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

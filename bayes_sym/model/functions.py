@@ -1,7 +1,5 @@
 """The functions and arithmetic of the model language, with their shapes and sizes checked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import sympy

@@ -1,7 +1,5 @@
 """A model as the engine sees it: random variables, their densities, and what is known of the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

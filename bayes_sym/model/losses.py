@@ -1,7 +1,5 @@
 """What `loss` statements say: the decisions are a variable's values, or else actions with a full table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Set
 
 from sympy import Expr, Symbol

@@ -1,7 +1,5 @@
 """From a syntax tree to an expression, given what the names stand for."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager

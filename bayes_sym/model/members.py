@@ -1,7 +1,5 @@
 """Expressions over plates, written out over one symbol for each member."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
@@ -261,7 +259,7 @@ def _decided(expr: Expr) -> Expr:
             tops, bottoms = entries(left), entries(right)
             if len(tops) != len(bottoms):
                 raise BayesSymError(f"a list of {len(tops)} is compared with one of {len(bottoms)}")
-            same = conjunction(*map(Equal, tops, bottoms))
+            same = conjunction(*map(Equal, tops, bottoms, strict=True))
             return same if isinstance(expr, Equal) else negation(same)
     elif isinstance(expr, nodes.Trace) or not expr.is_commutative:
         return multiplied_out(expr)
@@ -294,7 +292,7 @@ def multiplied_out(expr: Expr) -> Expr:
 
     try:
         value = expr if isinstance(expr, (Explicit, nodes.Named)) else matrix(expr)
-    except (NotConcrete, ShapeError):
+    except NotConcrete, ShapeError:
         return expr
     return Explicit(*(Tuple(*row) for row in value.tolist())) if isinstance(value, Matrix) else value
 

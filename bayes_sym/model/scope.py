@@ -1,7 +1,5 @@
 """What each name of a model file stands for: a variable, a parameter, or the value that `let` gave it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any

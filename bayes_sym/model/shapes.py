@@ -3,8 +3,6 @@
 This only proposes shapes, by unification. Lowering checks them, and reports what does not fit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count
 

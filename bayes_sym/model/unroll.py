@@ -1,7 +1,5 @@
 """Plates of a concrete size as one variable for each member, made when a query first needs it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache

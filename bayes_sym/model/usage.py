@@ -1,7 +1,5 @@
 """How a model file uses each name, read off its statements before any has a meaning."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property

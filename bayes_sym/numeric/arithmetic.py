@@ -3,8 +3,6 @@
 A computation stays in flint's rationals for as long as it can. A kind of number says what lies beyond them.
 """
 
-from __future__ import annotations
-
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Ball arithmetic, on Arb: every result carries a bound on its error."""
 
-from __future__ import annotations
-
 import math
 import operator
 import os

@@ -1,7 +1,5 @@
 """Partial evaluation: putting some values into a formula, and computing all that they settle."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby

@@ -1,22 +1,18 @@
 """A time budget that can stop anything: the work runs in a child process, which is killed when time is up."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 SPAWN_SECONDS = 5
 """Where there is no fork, the extra time that a new interpreter gets to import SymPy."""
 
 
-def within(seconds: float, function: Callable[..., Result], *arguments: Any) -> Result | None:
+def within[Result](seconds: float, function: Callable[..., Result], *arguments: Any) -> Result | None:
     """The function's result, or None if it raises or takes too long.
 
     The result must pickle. So must the function and its arguments, on a system that cannot fork.

@@ -1,13 +1,11 @@
 """A computation that asks for signs, run once for each way in which the parameters can answer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from math import prod
 from operator import eq
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sympy import Add, Expr, Mul, S, exp, log
 
@@ -28,7 +26,6 @@ MAX_ASKED = 1200
 MAX_REASONED = 40
 """The sign of a larger formula is asked at once: to reason about it takes long and seldom helps."""
 
-Result = TypeVar("Result")
 
 _BITS = {-1: NEGATIVE, 0: ZERO, 1: POSITIVE}
 
@@ -138,7 +135,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Tree(Generic[Result]):
+class Tree[Result]:
     """A result, or a subtree for each sign that a subject can have."""
 
     results: tuple[Result, ...] = ()
@@ -177,7 +174,7 @@ def _both(first: Expr, rest: Expr) -> Expr:
     return rest if is_implied else conjunction(first, rest)
 
 
-def explore(work: Callable[[Case], Result], known: Facts) -> Tree[Result]:
+def explore[Result](work: Callable[[Case], Result], known: Facts) -> Tree[Result]:
     """Raises `Unsolved` if there are too many cases."""
     asked: list[int] = []
 

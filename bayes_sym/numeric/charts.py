@@ -1,7 +1,5 @@
 """A range of any kind as the whole line, and the search for a function's peaks along it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ A number too long to be worth having stays as it is written: `Gamma(10^6)`, or a
 `Times` of one factor, where SymPy cannot multiply it out.
 """
 
-from __future__ import annotations
-
 import operator
 from collections import defaultdict
 from collections.abc import Callable

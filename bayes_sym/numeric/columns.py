@@ -1,7 +1,5 @@
 """Long lists of data, read a chunk at a time. What most formulas need of them is kept in one pass."""
 
-from __future__ import annotations
-
 import decimal
 import os
 import threading
@@ -53,7 +51,7 @@ def _is_numeric(cells: Cells) -> bool:
 
 
 def _times(first: Any, second: Any) -> Any:
-    return map(mul, first, second)
+    return map(mul, first, second, strict=False)
 
 
 def _sum_of_products(columns: list[Cells]) -> Any:

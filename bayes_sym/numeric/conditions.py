@@ -1,7 +1,5 @@
 """Truth in three values: a condition on balls may be undecided, which is `None`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from flint import fmpq_mat

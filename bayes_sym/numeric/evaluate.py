@@ -1,7 +1,5 @@
 """The value of a formula: exactly, as a ball, as a truth, as a decimal, or as floats to plot."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The one evaluator. It turns an expression into closures over an `Arithmetic`, so loops walk no tree."""
 
-from __future__ import annotations
-
 import math
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Between the engine's nodes and ordinary SymPy."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 

@@ -4,8 +4,6 @@ The tails are settled by `tails`. Between them a range is halved until, in ball 
 either keeps its sign or is monotone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple

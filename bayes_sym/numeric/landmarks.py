@@ -1,7 +1,5 @@
 """What an integrand's formula says about where it bends or peaks, which sampling alone could miss."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations

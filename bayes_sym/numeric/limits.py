@@ -1,7 +1,5 @@
 """Integrals, infinite sums and roots, in ball arithmetic."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice

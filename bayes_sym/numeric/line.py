@@ -1,7 +1,5 @@
 """The real line, or the whole numbers, cut into runs on which a formula keeps one form or one sign."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise

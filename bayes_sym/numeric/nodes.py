@@ -1,7 +1,5 @@
 """The expression nodes whose meaning is a computation."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 from sympy import Symbol

@@ -1,7 +1,5 @@
 """Double exponential quadrature, centred on the integrand's peak. Its error bound is a cautious estimate."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import count, pairwise

@@ -1,7 +1,5 @@
 """The logarithm of a ratio of two positive terms, as a textbook collects it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 

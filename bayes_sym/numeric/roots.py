@@ -1,7 +1,5 @@
 """Where a function changes sign. The signs at both ends of a root's ball are certain."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 

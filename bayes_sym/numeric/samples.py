@@ -1,7 +1,5 @@
 """A few seeded points at which a scalar formula can be tried."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any

@@ -1,7 +1,5 @@
 """Infinite sums: term by term round the peaks, and a slow tail by extrapolation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import count
 

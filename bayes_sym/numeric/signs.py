@@ -1,7 +1,5 @@
 """Where a smooth function of one variable is positive: by factors, logs, the quadratic formula or balls."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -156,7 +154,13 @@ class Solver:
         # The sign can change only at a mark.
         starts = sorted(marks, key=lambda mark: mark - low if low.is_finite else mark)
         signs = [line.case.sign(substitute(forms[0], {variable: start})) for start in starts]
-        return map(Run, [low, *starts[1:]], [*starts[1:], high], (1 if sign > 0 else -1 for sign in signs))
+        return map(
+            Run,
+            [low, *starts[1:]],
+            [*starts[1:], high],
+            (1 if sign > 0 else -1 for sign in signs),
+            strict=False,
+        )
 
     def _pattern(self, forms: list[Expr], shown: Expr, low: Expr, high: Expr) -> Pattern:
         try:

@@ -1,7 +1,5 @@
 """Special functions: their values at the edges of their domains, and the series that Arb is slow to sum."""
 
-from __future__ import annotations
-
 import operator
 
 import sympy

@@ -1,7 +1,5 @@
 """A sum, product or condition over all the rows of a sheet, from what the sheet has kept."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from sympy import Add, Dummy, Expr, Mul, Tuple
@@ -75,7 +73,7 @@ class Scan(NamedTuple):
             if body.is_commutative:
                 return self._polynomial(body, ())
             return Add(*(self._polynomial(number, word) for word, number in words(body).items()))
-        except (TooLarge, _NoPolynomial):
+        except TooLarge, _NoPolynomial:
             return None
 
     def _varies(self, expr: Expr) -> bool:

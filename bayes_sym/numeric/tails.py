@@ -3,8 +3,6 @@
 Beyond a start, each part of the formula is enclosed by a sum of balls times `e^(r y) · y^p · (log y)^q`.
 """
 
-from __future__ import annotations
-
 from functools import reduce
 
 from flint import arb, fmpq
@@ -36,7 +34,7 @@ def sign_beyond(expr: Expr, variable: Symbol, start: int) -> int:
     try:
         tail = _Tail(variable, arb(start))
         return sign_of(tail.leading(tail.series(expr))[1])
-    except (_Unbounded, Undefined):
+    except _Unbounded, Undefined:
         return 0
 
 

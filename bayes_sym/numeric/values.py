@@ -1,7 +1,5 @@
 """What users give for a name, as the evaluator holds it, and the sizes that follow from it."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping

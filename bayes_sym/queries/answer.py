@@ -1,7 +1,5 @@
 """The answer to what follows `derive`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 

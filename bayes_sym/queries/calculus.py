@@ -1,7 +1,5 @@
 """The derivatives, limits, integrals and series that a query writes out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import islice
 

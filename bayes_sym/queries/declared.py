@@ -1,7 +1,5 @@
 """What a family declares of itself, for a distribution that was derived."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Whether a formula is a density: for `is_density`, and for the densities that a model writes out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The mode of a posterior, and the maximum likelihood estimate."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product

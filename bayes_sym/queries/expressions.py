@@ -1,7 +1,5 @@
 """Formulas over queries: each query is derived once, and its answer takes its place."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace

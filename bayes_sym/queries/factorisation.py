@@ -1,7 +1,5 @@
 """Whether a joint distribution is the product of its two marginals, with a counterexample if it is not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace

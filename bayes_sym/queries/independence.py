@@ -1,7 +1,5 @@
 """Whether variables are independent: by the graph if that settles it, else by the numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, count, islice, product

@@ -1,7 +1,5 @@
 """Where a formula is greatest, over some of its variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Expectations, variances and covariances."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """`P(x = a | y = b, z = c)` on a network, read by a pattern: the parser would take longer than the answer."""
 
-from __future__ import annotations
-
 import re
 
 from sympy import Integer

@@ -1,7 +1,5 @@
 """Quantiles, the median, and the equal-tailed credible interval."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -117,7 +115,7 @@ class _Cumulative:
                 values = sorted(self.variable.values)
                 below = [conjunction(), *(Less(self.at(value), level) for value in values[:-1])]
                 above = [*(AtMost(level, self.at(value)) for value in values[:-1]), conjunction()]
-                return cases(zip(map(conjunction, below, above), values, strict=True))
+                return cases(zip(map(conjunction, below, above, strict=True), values, strict=True))
             if self.named is None:
                 raise BayesSymError(
                     "no formula was found for this quantile", hint="give numbers for the parameters"

@@ -1,7 +1,5 @@
 """From a query as it is written to a formula over `Query` nodes. Nothing is derived here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

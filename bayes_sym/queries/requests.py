@@ -1,7 +1,5 @@
 """What a query's subjects and conditions ask of inference."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple

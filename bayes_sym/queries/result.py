@@ -1,7 +1,5 @@
 """A query with its answer: all that a renderer or a checker needs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """d-separation: independence that follows from the graph alone, whatever the numbers and sizes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 

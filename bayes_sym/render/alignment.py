@@ -1,7 +1,5 @@
 """Equations as lines that are aligned on their relation signs, none wider than the page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """What can be read off an answer's formula."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """What a page is made of, in any format."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 

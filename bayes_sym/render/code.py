@@ -1,7 +1,5 @@
 """Formulas as Python source. Nothing that a user wrote becomes code: names are cleaned, and labels quoted."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import keyword

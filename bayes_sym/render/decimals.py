@@ -1,7 +1,5 @@
 """Exact numbers as decimals."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from fractions import Fraction
 

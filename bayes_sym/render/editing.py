@@ -1,7 +1,5 @@
 """An editor's pass over the steps of a page: nothing is said twice, and definitions read as in a book."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """A report as blocks: the model, then each query with its steps and its answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sympy import Expr
@@ -122,7 +120,9 @@ def _in_full(formula: Expr, table: answers.Outcomes | None) -> Iterator[Block]:
         return
     for values, mass in table.values.items():
         if _is_abridged(mass):
-            yield Digits(f"{plain(mass)} for {plain(conjunction(*map(Equal, table.variables, values)))}")
+            yield Digits(
+                f"{plain(mass)} for {plain(conjunction(*map(Equal, table.variables, values, strict=True)))}"
+            )
 
 
 def _concluded(steps: list[Step], query: Expr, formula: Expr, digits: int) -> list[Step]:

@@ -1,7 +1,5 @@
 """The model as it was read, so that a typo cannot pass for a parameter."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 

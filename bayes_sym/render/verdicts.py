@@ -1,7 +1,5 @@
 """Reports of verdicts: for a terminal, as JSON, and as GitHub's annotations."""
 
-from __future__ import annotations
-
 import json
 import textwrap
 from collections import Counter

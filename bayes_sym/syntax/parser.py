@@ -1,7 +1,5 @@
 """From the text of a model file to statements."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """Where a piece of input stands, and the one error that input can cause."""
 
-from __future__ import annotations
-
 import difflib
 import unicodedata
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The syntax tree: what was written, with no meaning given to it yet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from fractions import Fraction

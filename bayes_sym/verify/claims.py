@@ -1,7 +1,5 @@
 """The verdict on what follows `check`: its queries are derived, and the two sides are then compared."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace

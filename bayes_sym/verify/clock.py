@@ -1,7 +1,5 @@
 """The time budget of one step."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -1,7 +1,5 @@
 """A decimal as all the numbers that round to it."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from fractions import Fraction
 

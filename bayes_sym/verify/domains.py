@@ -1,7 +1,5 @@
 """The values that a model allows the names in a claim."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Set
 
 from sympy import Expr, Symbol

@@ -1,7 +1,5 @@
 """One relation between two formulas."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 

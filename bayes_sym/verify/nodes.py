@@ -1,7 +1,5 @@
 """The expressions that only claims and documents hold. `worlds` gives them their values."""
 
-from __future__ import annotations
-
 from sympy import Add, Expr, S
 
 from bayes_sym.algebra import nodes

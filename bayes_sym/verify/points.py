@@ -3,8 +3,6 @@
 A symbol's value follows from its name and the seed, so claims that share symbols are tried at the same point.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Showing a link by exact algebra."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from sympy import Dummy, Expr, Function, S
@@ -67,7 +65,7 @@ def _proves(link: Link, facts: Facts) -> bool:
             else left + far_right - far_left - right
         )
         return (gap.is_commutative and vanishes(gap)) or is_zero(gap, facts)
-    except (Unsolved, TooLarge, ZeroDivisionError):
+    except Unsolved, TooLarge, ZeroDivisionError:
         return False
 
 

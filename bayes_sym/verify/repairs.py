@@ -1,7 +1,5 @@
 """The small edits that undo a slip: a sign, a factor of 2, an exponent, one symbol for another, a bracket."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Putting a relation to the test at seeded points. Claims and the steps of documents both end here."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
@@ -177,7 +175,7 @@ class Trial:
             )
             if len(ours) != len(theirs):
                 raise BayesSymError("the two sides differ in shape")
-            return _all(map(self._equal, ours, theirs))
+            return _all(map(self._equal, ours, theirs, strict=True))
         if not (isinstance(left, arb) or isinstance(right, arb)):
             return (
                 None if left is None or right is None else type(left) is type(right) and bool(left == right)

@@ -5,8 +5,6 @@ products, so that any marginal is got by leaving factors out, and a single produ
 independent.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -174,7 +172,7 @@ class WorldEvaluator(Evaluator):
         entries = [chance(own.name) if isinstance(own, Label) else own for own in self._flat(arguments)]
         offset, *weights = _weights(self.seed, key, len(entries))
         numbers = (own if type(own) is fmpq else to_ball(own) for own in entries)
-        place = arb(sum(map(mul, weights, numbers), offset))
+        place = arb(sum(map(mul, weights, numbers, strict=False), offset))
         return ((3 * place).sin() + (place * place / 7).cos() / 2 + 2) / 4
 
     def _flat(self, value: Value) -> list[Value]:

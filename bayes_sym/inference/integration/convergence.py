@@ -1,7 +1,5 @@
 """Whether a kernel is integrable, from how it behaves at the ends of its range and at its poles."""
 
-from __future__ import annotations
-
 from sympy import Add, Dummy, Expr, Function, S, log
 
 from bayes_sym.algebra.calculus import leading_power

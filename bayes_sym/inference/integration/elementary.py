@@ -1,7 +1,5 @@
 """Antiderivatives and finite sums that need no special function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from math import factorial

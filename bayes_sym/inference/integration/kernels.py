@@ -1,7 +1,5 @@
 """The integral of a family's kernel is known from the family: its normaliser, its moments and its CDF."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A formula as a sum of smooth kernels in one variable, each between two bounds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A function of `aᵀx` alone is integrated over that scalar, if the vector's family says how it is distributed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The order in which the methods of integration are tried."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """SymPy's own `integrate` and `summation`: under a time budget, and believed only after a numeric check."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from itertools import islice
 

@@ -1,7 +1,5 @@
 """Changes of variable that may turn a kernel into a known one. Each is a monotone function `u = g(x)`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations

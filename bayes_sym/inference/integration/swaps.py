@@ -1,7 +1,5 @@
 """A special function is itself an integral or a sum. Written out, the two may be done in the other order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sympy import Dummy, Expr, S, erfc, pi, sqrt

@@ -6,8 +6,6 @@ cut plates and vectors down to what is asked. `posterior` puts the answer togeth
 once more, and `explanation` shows the work.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A logarithm or a root of a random quantity must make sense wherever the query takes it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

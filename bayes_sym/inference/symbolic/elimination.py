@@ -1,7 +1,5 @@
 """Integrating one variable out of the factors that hold it, and what that leaves known of the variable."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

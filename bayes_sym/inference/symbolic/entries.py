@@ -1,7 +1,5 @@
 """A vector that is seen only through a few of its entries, or linear functions of it, gives way to those."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The steps of a derivation, read off its eliminations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple

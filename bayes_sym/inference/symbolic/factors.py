@@ -1,7 +1,5 @@
 """A factor of the joint density, with the name that a book would give it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A variable with a few listed values, among continuous ones."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from sympy import Add, Dummy, Expr, S

@@ -1,7 +1,5 @@
 """A Normal variable inside the mean of another: the result in the form that books print, with no inverse."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the steps call a factor: `p(x | mu)`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

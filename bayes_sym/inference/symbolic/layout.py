@@ -1,7 +1,5 @@
 """A piecewise density of one real variable, from left to right."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sympy import Expr, S, Symbol

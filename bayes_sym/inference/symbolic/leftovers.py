@@ -1,7 +1,5 @@
 """A last try at the integrals that are left: with the data in them now, and with SymPy's help."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The members and slices that a query names, as variables of their own. The rest of their plate drops out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -86,7 +84,7 @@ def _separate(network: Network, variable: Variable, own: Factor) -> None:
     wanted = [_mapped(part, variable, (), rename) for part in network.wanted]
     others = [factor for factor in network.holding(variable.symbol) if factor is not own]
     factors = list(map(mapped, others))
-    apart = [disjunction(*map(_apart, *pair)) for pair in combinations(symbols, 2)]
+    apart = [disjunction(*map(_apart, *pair, strict=False)) for pair in combinations(symbols, 2)]
     if not network.known.allows(apart) or any(free(c) & network.random for c in network.known.prune(apart)):
         raise Entangled
     network.learn(apart, network.needs)

@@ -1,7 +1,5 @@
 """Abbreviations: a posterior's parameters are the prior's, with hats."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Set
 from itertools import count
 

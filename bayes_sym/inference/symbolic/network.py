@@ -1,7 +1,5 @@
 """The factors of a request, as elimination changes them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 

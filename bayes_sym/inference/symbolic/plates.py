@@ -1,7 +1,5 @@
 """A plated variable is eliminated under the product, one member standing for all."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """From the eliminations to the answer."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 

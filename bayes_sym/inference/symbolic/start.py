@@ -1,7 +1,5 @@
 """From a request to its network: the model's factors, with the evidence in them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The order of elimination: first take in the evidence by Bayes' theorem, then integrate out what is not asked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence, Set
 
 from sympy import Symbol

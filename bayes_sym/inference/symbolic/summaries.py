@@ -1,7 +1,5 @@
 """A plate that is seen only through sums, or through its greatest and least members, gives way to those."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache

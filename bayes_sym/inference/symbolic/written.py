@@ -1,7 +1,5 @@
 """The lines of algebra between a product of densities and its result, as a book writes them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """Which requests are for tables, and their way there: plates are unrolled and observed values looked up."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from math import inf
 

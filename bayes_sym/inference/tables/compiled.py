@@ -4,8 +4,6 @@ A network's tables hold numbers already, so they are packed once and only cut to
 That leaves so little to do that planning must be cheap too; a query that deserves a better plan is declined.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import reduce
 from itertools import compress, product

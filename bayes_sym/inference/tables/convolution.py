@@ -1,7 +1,5 @@
 """The terms of a long sum that matter nowhere else become one variable, by multiplying polynomials."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

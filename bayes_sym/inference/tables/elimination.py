@@ -1,7 +1,5 @@
 """Variable elimination: sum a network down to a table over a few of its variables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from math import log
 from typing import NamedTuple

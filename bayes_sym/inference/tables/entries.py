@@ -1,7 +1,5 @@
 """What the entries of the tables are: whole numbers, polynomials, or formulas that are left nested."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from math import comb, prod
 from typing import Any
@@ -91,7 +89,9 @@ class Polynomials(Numbers):
         for factor in factors:
             if factor.formulas:
                 tops, common = self.cleared[factor.formulas]
-                highest = map(max, *(polynomial.degrees() for polynomial in (common, *tops.values())))
+                highest = map(
+                    max, *(polynomial.degrees() for polynomial in (common, *tops.values())), strict=False
+                )
                 degrees = [degree + int(more) for degree, more in zip(degrees, highest, strict=True)]
                 total += max(int(polynomial.total_degree()) for polynomial in (common, *tops.values()))
         return min(prod(degree + 1 for degree in degrees), comb(total + len(degrees), total))

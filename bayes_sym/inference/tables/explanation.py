@@ -1,7 +1,5 @@
 """The steps: all the arithmetic for a small problem, the order of elimination for a large one."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -185,7 +183,7 @@ def _total(problem: Problem, condition: Expr) -> _Total:
     tables = [(factor, factor.rows()) for factor in map(network.densities.__getitem__, drawn)]
     names, numbers = [], []
     ranks = [{value: rank for rank, value in enumerate(network.domains[axis])} for axis in axes]
-    for row in sorted(joint, key=lambda row: list(map(dict.__getitem__, ranks, row))):
+    for row in sorted(joint, key=lambda row: list(map(dict.__getitem__, ranks, row, strict=False))):
         values = network.fixed | dict(zip(symbols, row, strict=True))
         states = {s: s if (value := to_expr(v)) == s else Equal(s, value) for s, v in values.items()}
         names.append([Applied.of("p", [states[v.symbol]], [states[p] for p in v.parents]) for v in drawn])

@@ -1,7 +1,5 @@
 """Where tables come from: a formula row by row, a network's counts, or a function of other variables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The most probable values: the other variables are summed out, then the targets go by max-product."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 

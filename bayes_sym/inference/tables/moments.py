@@ -1,7 +1,5 @@
 """The quantity in an expectation as a product of factors, so that its many values are never listed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise

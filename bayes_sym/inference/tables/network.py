@@ -1,7 +1,5 @@
 """A request as finite variables and factors over them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, product, starmap
 from math import prod

@@ -1,7 +1,5 @@
 """The order of elimination, and what it will cost, worked out from the tables' outlines alone."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Probabilities, distributions and expectations in a finite model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial

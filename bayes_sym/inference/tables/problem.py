@@ -1,7 +1,5 @@
 """Whether a request is a finite one, and what becomes of its observations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -182,4 +180,4 @@ def in_order(problem: Problem, symbols: Sequence[Symbol], rows: Iterable[Row]) -
         elif listed := problem.request.graph.variables[symbol].values:
             ordered = map(to_value, listed)
         ranks.append({value: rank for rank, value in enumerate(ordered)})
-    return sorted(rows, key=lambda row: list(map(dict.__getitem__, ranks, row)))
+    return sorted(rows, key=lambda row: list(map(dict.__getitem__, ranks, row, strict=False)))

@@ -1,7 +1,5 @@
 """An expression as a function of a table's row: built once, and called for each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
 from operator import itemgetter

@@ -4,8 +4,6 @@ A row is one integer, in which each variable has a field of bits. So two rows ar
 with `|`, and no table is ever transposed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -50,7 +48,8 @@ class Slot(NamedTuple):
 def packed(rows: dict[Row, Entry], slots: Sequence[Slot]) -> Table:
     codes, code = [slot.codes for slot in slots], dict.__getitem__
     scope = sum([slot.field for slot in slots])
-    return Table(scope, {sum(map(code, codes, row)): entry for row, entry in rows.items()})
+    # A keyword would slow this call, which is made for each row.
+    return Table(scope, {sum(map(code, codes, row)): entry for row, entry in rows.items()})  # noqa: B912
 
 
 def unpacked(table: Table, slots: Sequence[Slot]) -> dict[Row, Entry]:

@@ -4,8 +4,6 @@ A table has too many rows to build SymPy objects for each, so labels, rational n
 Python's own. Only what holds a parameter or an irrational number is left to SymPy and the evaluator.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Mapping
 from fractions import Fraction
@@ -75,7 +73,7 @@ def settle(expr: Expr) -> Value:
         return UNDEFINED
     try:
         return to_value(bind(expr, {}) if free(expr) else compute(expr))
-    except (Undefined, ZeroDivisionError):
+    except Undefined, ZeroDivisionError:
         return UNDEFINED
 
 

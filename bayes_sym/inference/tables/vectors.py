@@ -1,7 +1,5 @@
 """A vector of counts with a small total, such as a Multinomial's, is a finite variable too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations_with_replacement, pairwise

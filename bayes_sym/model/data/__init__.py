@@ -1,7 +1,5 @@
 """Observations from outside the model file: a CSV file, a DataFrame, or lists and arrays by name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike

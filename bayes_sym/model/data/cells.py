@@ -1,7 +1,5 @@
 """The text of a spreadsheet's cells as values."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Mapping

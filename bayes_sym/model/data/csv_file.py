@@ -1,7 +1,5 @@
 """A CSV file as people save it. It is read a chunk at a time, and again if a formula needs its rows."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

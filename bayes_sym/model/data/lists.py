@@ -1,7 +1,5 @@
 """Data that are in memory: a dict of lists and arrays, or a DataFrame."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

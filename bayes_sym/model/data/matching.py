@@ -1,7 +1,5 @@
 """Which of a table's columns hold which of a model's names."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

@@ -4,8 +4,6 @@
 inequalities otherwise. `rules` reads the decisions from either, and `costs` adds up what `rates` measures.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

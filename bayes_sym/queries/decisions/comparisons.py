@@ -1,7 +1,5 @@
 """The best decision by inequalities in the features, in any dimension and for any parameters."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import combinations
 from math import prod

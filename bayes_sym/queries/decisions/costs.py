@@ -1,7 +1,5 @@
 """What the best decisions cost: `risk`, `error` and `confusion`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from sympy import Expr, S, Tuple

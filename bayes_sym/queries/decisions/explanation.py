@@ -1,7 +1,5 @@
 """The steps of a decision. None is laid out until someone asks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The best decision along one number: intervals with exact ends, in each case of the parameters."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The mass of a density on a run of the line."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from sympy import Add, Dummy, Expr, Mul, S, atan, erfc

@@ -1,7 +1,5 @@
 """From a query to a `Problem`. Inference gives the priors and the class densities, given the data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A decision problem: the classes with their priors and densities, the features, and the losses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -136,7 +134,7 @@ class Problem:
             ]
             if any(density != 0 for density in densities):
                 yield (
-                    conjunction(*map(Equal, finite, values)),
+                    conjunction(*map(Equal, finite, values, strict=True)),
                     replace(self, features=others, densities=densities),
                 )
 

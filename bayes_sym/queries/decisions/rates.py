@@ -1,7 +1,5 @@
 """How often each class meets each decision. Risks, errors and the confusion matrix are sums of these."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Which decision is best: `decide`, `regions` and `boundary`; and the posterior as a `logistic` function."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 

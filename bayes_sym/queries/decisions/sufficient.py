@@ -1,7 +1,5 @@
 """Two Gaussian classes in any dimension as two classes on a line, along a sufficient statistic."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -59,7 +57,7 @@ def reduced(problem: Problem) -> tuple[Problem, Derivation] | None:
     line = replace(
         problem,
         features=(Feature(u, "real"),),
-        densities=list(map(Mul, scales, laws)),
+        densities=list(map(Mul, scales, laws, strict=False)),
         known=problem.known.with_(*needs, Less(S.Zero, ratio)),
     )
     step = Step(named, "=", named.definition, Phrase(reason))

@@ -1,7 +1,5 @@
 """The output formats. Each is a module here with a function `write(report) -> str`."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING
 

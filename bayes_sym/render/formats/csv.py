@@ -1,7 +1,5 @@
 """CSV for a spreadsheet. A fraction is two columns, because a spreadsheet reads 8/11 as a date."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """One HTML page that needs no network: formulas are MathML, and plots are embedded."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from base64 import b64encode

@@ -1,7 +1,5 @@
 """JSON. Numbers are strings, so that no reader rounds them."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A LaTeX document, or a fragment that needs only amsmath and amssymb."""
 
-from __future__ import annotations
-
 import textwrap
 import unicodedata
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Markdown as GitHub renders it. Plain dollars would let Markdown rewrite the formulas between them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """A standalone NumPy and SciPy function for each answer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Text for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from bayes_sym.inference.steps import Phrase
@@ -41,7 +39,7 @@ def _lines(block: Block, printer: Printer) -> Iterator[str]:
         case Table():
             rows = block.printed(printer)
             widths = [max(map(width, column)) + 3 for column in zip(*rows, strict=True)]
-            yield from ("".join(map(_padded, row, widths)) for row in rows)
+            yield from ("".join(map(_padded, row, widths, strict=True)) for row in rows)
         case Digits():
             yield f"Exactly: {block.text}"
 

@@ -1,7 +1,5 @@
 """Formulas in print. `Printer` lays a formula out once, and a `Notation` spells the parts."""
 
-from __future__ import annotations
-
 from sympy import Expr
 
 from bayes_sym.algebra.nodes import Label

@@ -1,7 +1,5 @@
 """Conditions in print: `0 < x < y < 1`, `k ∈ {0, …, n}`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

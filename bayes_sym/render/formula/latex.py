@@ -1,7 +1,5 @@
 """LaTeX that needs only amsmath and amssymb, and that MathJax and KaTeX read too."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """LaTeX as text: escaping what users wrote, and estimating how wide a formula prints."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -4,8 +4,6 @@ While a formula is being printed, control characters in its text mark its groups
 break. A notation takes them out of whatever it cannot break, such as a LaTeX fraction.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import pairwise

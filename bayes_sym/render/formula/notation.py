@@ -1,7 +1,5 @@
 """What a notation has to spell. Where two notations agree, the spelling is here."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The order and grouping that a person would give terms and factors."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple

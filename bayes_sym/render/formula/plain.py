@@ -1,7 +1,5 @@
 """The model language, so that a printed formula can be typed back in."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar
 

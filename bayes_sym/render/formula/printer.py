@@ -1,7 +1,5 @@
 """The layout of each kind of expression, whatever the notation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace

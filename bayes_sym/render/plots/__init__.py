@@ -1,7 +1,5 @@
 """Pictures. Every curve is a derived formula, evaluated."""
 
-from __future__ import annotations
-
 import io
 import threading
 from collections.abc import Callable, Sequence

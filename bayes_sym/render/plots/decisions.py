@@ -1,7 +1,5 @@
 """Each class's density times its prior, the region where it is decided, and the error."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """A density or mass function, beside its prior and likelihood; and any other formula of one variable."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The model's graph: a circle for each variable, shaded if it is observed, and a box for each plate."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean

@@ -1,7 +1,5 @@
 """A posterior mean and its credible band, as seeded draws come in one by one."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Plots over two numbers, or over one vector of two."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

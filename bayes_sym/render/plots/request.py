@@ -1,7 +1,5 @@
 """A `plot` statement: a subject, then options such as `x in 0..5`, `seed = 2` and `curve(m = 0)`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 

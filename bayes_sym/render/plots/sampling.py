@@ -1,7 +1,5 @@
 """Finding where a density's mass lies, so as to choose a range or draw from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

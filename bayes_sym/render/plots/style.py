@@ -1,7 +1,5 @@
 """Colours, fonts and labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The small parts of the grammar: numbers, names, brackets, scripts, calls and derivatives."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """A formula as chains of relations, such as `a = b = c`, whatever rows and columns it is laid out in."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from bayes_sym.syntax.latex.macros import Stream, Token

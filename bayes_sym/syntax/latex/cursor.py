@@ -1,7 +1,5 @@
 """A place among a formula's symbols."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Sums and products that are written with dots, as in `x_1 + \\dots + x_n`."""
 
-from __future__ import annotations
-
 from itertools import count
 
 from bayes_sym.syntax.latex.trees import Big, is_operation, mapped, number, root, substituted

@@ -1,7 +1,5 @@
 """TeX's tokens, and the macros that a document defines."""
 
-from __future__ import annotations
-
 import html
 import re
 import unicodedata

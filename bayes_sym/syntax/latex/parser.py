@@ -4,8 +4,6 @@ Notation leaves things open: how far `\\log`, `\\prod` and `/` reach. Each such 
 others, and `readings` returns a tree for each, so that the judge can give the author the benefit of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction

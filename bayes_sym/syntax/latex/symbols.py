@@ -3,8 +3,6 @@
 A letter's text is its name and then its accents and font: `\\hat{\\boldsymbol\\mu}` is `mu:bf:hat`.
 """
 
-from __future__ import annotations
-
 import re
 
 from bayes_sym.syntax.latex.macros import Stream, Token, spell

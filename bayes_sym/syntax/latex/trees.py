@@ -1,7 +1,5 @@
 """The trees that only LaTeX has. A subscript is an `Index`; built-in functions are `Call`s."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -86,7 +84,7 @@ def mapped(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
                 changes[name] = new
         elif type(value) is tuple:
             parts = tuple(map(change, value))
-            if any(map(is_not, parts, value)):
+            if any(map(is_not, parts, value, strict=True)):
                 changes[name] = parts
     return replace(tree, **changes) if changes else tree
 
