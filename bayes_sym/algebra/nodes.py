@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, Self
 
 from sympy import Add, Basic, Dummy, Expr, Mul, Rational, S, Symbol, Tuple, pi
 
+lazy from bayes_sym.algebra.traversal import substitute
+
 Shape = tuple[Expr, Expr] | None
 
 
@@ -180,8 +182,6 @@ class Binder(Node):
 
     @cached_property
     def _anonymous(self) -> tuple[Expr, ...]:
-        from bayes_sym.algebra.traversal import substitute
-
         return substitute(self.body, {self.index: _BOUND[self.height]}), *self.args[2:]
 
     def _hashable_content(self) -> tuple[Expr, ...]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bayes_sym.api.limits import within_limits
 from bayes_sym.api.model import Model
 from bayes_sym.model.graph import Graph
 from bayes_sym.syntax.source import Source
-
-if TYPE_CHECKING:
-    from bayes_sym.verify.claim import Claim
+lazy from bayes_sym.documents.checking import check_documents, documents_in
+lazy from bayes_sym.render.verdicts import describe
+lazy from bayes_sym.verify.claim import Claim, failures
 
 
 def check_document(path: str | Path, model: Model | str | Path | None = None) -> list[Claim]:
@@ -20,9 +19,6 @@ def check_document(path: str | Path, model: Model | str | Path | None = None) ->
 
 def assert_checks(path: str | Path, model: Model | str | Path | None = None, strict: bool = False) -> None:
     """For a test suite: fail if a claim is refuted or, when strict, unchecked."""
-    from bayes_sym.render.verdicts import describe
-    from bayes_sym.verify.claim import failures
-
     if failed := failures(check_document(path, model), strict):
         raise AssertionError("\n\n".join(map(describe, failed)))
 
@@ -33,8 +29,6 @@ def is_model(path: Path) -> bool:
 
 @within_limits()
 def check_files(paths: Iterable[Path], model: Model | str | Path | None = None) -> list[Claim]:
-    from bayes_sym.documents.checking import check_documents, documents_in
-
     model = Model.load(model) if isinstance(model, (str, Path)) else model
     files = [
         file for path in paths for file in (_files_in(path, documents_in(path)) if path.is_dir() else [path])

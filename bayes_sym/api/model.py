@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from bayes_sym.algebra.nodes import owner
 from bayes_sym.api.answer import Answer
@@ -22,12 +24,12 @@ from bayes_sym.render.report import Options, Report
 from bayes_sym.syntax.parser import parse_model, parse_query
 from bayes_sym.syntax.source import BayesSymError, Source
 from bayes_sym.syntax.tree import Command, Let, Tree
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from bayes_sym.model.data import Data
-    from bayes_sym.verify.claim import Claim
+lazy from bayes_sym.api.verdict import ModelClaim
+lazy from bayes_sym.inference.tables import compile_network
+lazy from bayes_sym.model.data import Data, read_data
+lazy from bayes_sym.render import plots as drawing
+lazy from bayes_sym.verify.claim import Claim, worst
+lazy from bayes_sym.verify.claims import check_claim
 
 Given = Mapping[str, Any] | str | Path
 """Values by name (a dict or a pandas DataFrame), or the path of a CSV file."""
@@ -44,8 +46,6 @@ class Model:
         self._network: Graph | None = None
         self._statements: Sequence[Tree] = []
         if source.name.lower().endswith(".bif"):
-            from bayes_sym.inference.tables import compile_network
-
             self._network = bif.read_network(source)
             compile_network(self._network)
         else:
@@ -102,16 +102,11 @@ class Model:
 
     def check(self, claim: str) -> Claim:
         """The verdict on a claim. For a chain of relations, the worst of them."""
-        from bayes_sym.verify.claim import worst
-
         return worst(self.claims(claim))
 
     @within_limits()
     def claims(self, *claims: str) -> list[Claim]:
         """A verdict for each relation in these claims or, by default, in the model's own."""
-        from bayes_sym.api.verdict import ModelClaim
-        from bayes_sym.verify.claims import check_claim
-
         subjects = (pair for command in self.commands("check", claims) for pair in self._subjects(command))
         return [
             ModelClaim(**vars(claim), graph=graph, tree=subject)
@@ -122,8 +117,6 @@ class Model:
     @within_limits()
     def plot(self, *plots: str, output: str | Path | None = None) -> Figure:
         """One figure with these plots or, by default, the model's own. `output` is a PNG, SVG or PDF file."""
-        from bayes_sym.render import plots as drawing
-
         suffix = None if output is None else drawing.format_of(Path(output))
         if not (commands := self.commands("plot", plots)):
             raise BayesSymError("there is nothing to plot", hint="name a plot, such as p(mu | x) or graph")
@@ -137,9 +130,7 @@ class Model:
 
         def picture(command: Command) -> Picture:
             def svg() -> str:
-                from bayes_sym.render import plots
-
-                return plots.export(plots.draw([command], self.graph_with), "svg").decode()
+                return drawing.export(drawing.draw([command], self.graph_with), "svg").decode()
 
             return Picture(command.span.text, svg)
 
@@ -170,8 +161,6 @@ class Model:
 
 
 def _read(data: Given) -> Data:
-    from bayes_sym.model.data import read_data
-
     return read_data(data)
 
 

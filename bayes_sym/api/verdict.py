@@ -8,6 +8,8 @@ from bayes_sym.render.verdicts import describe
 from bayes_sym.syntax.source import BayesSymError
 from bayes_sym.syntax.tree import Relation, Tree
 from bayes_sym.verify.claim import Claim
+lazy from bayes_sym.queries.answer import answer
+lazy from bayes_sym.render.formats.html import verdict
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -19,14 +21,10 @@ class ModelClaim(Claim):
         return describe(self)
 
     def _repr_html_(self) -> str:
-        from bayes_sym.render.formats.html import verdict
-
         return verdict(self, self._statement(), self.graph)
 
     def _statement(self) -> Phrase | None:
         """This link of the claim, as formulas. None if a side is no query, as a family's name is not."""
-        from bayes_sym.queries.answer import answer
-
         sides: tuple[Tree, ...] = (self.tree,)
         template = "{}"
         if isinstance(self.tree, Relation):

@@ -11,6 +11,7 @@ from typing import NoReturn
 from bayes_sym.cli.arguments import parse
 from bayes_sym.cli.terminal import Status
 from bayes_sym.syntax.source import BayesSymError
+lazy from bayes_sym.cli import commands
 
 YOUNG_OBJECTS = 1_000_000
 """A command keeps nearly all that it builds, so looking for garbage often only slows it."""
@@ -37,8 +38,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
             arguments = parse(argv)
-            from bayes_sym.cli import commands  # only now, since it loads SymPy
-
             return commands.run(arguments)
         finally:
             sys.stdout.flush()

@@ -15,6 +15,8 @@ from bayes_sym.syntax.parser import parse_expression
 from bayes_sym.syntax.settings import read_setting
 from bayes_sym.syntax.source import BayesSymError, Source, either
 from bayes_sym.syntax.tree import Let
+lazy from bayes_sym.render.verdicts import report
+lazy from bayes_sym.verify.claim import failures
 
 
 def run(arguments: Namespace) -> Status:
@@ -47,9 +49,6 @@ def _derive(arguments: Namespace) -> Status:
 
 
 def _check(arguments: Namespace) -> Status:
-    from bayes_sym.render.verdicts import report
-    from bayes_sym.verify.claim import failures
-
     model = _load(arguments.model, arguments) if arguments.model else None
     models = [name for name in arguments.files if name == "-" or is_model(Path(name))]
     documents = [Path(name) for name in arguments.files if name not in models]

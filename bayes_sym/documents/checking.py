@@ -14,6 +14,7 @@ from bayes_sym.documents.statements import statements
 from bayes_sym.model.graph import Graph
 from bayes_sym.syntax.source import BayesSymError, Source, Span, located
 from bayes_sym.verify.claim import Claim
+lazy from bayes_sym.documents.workers import in_parallel
 
 Loader = Callable[[Path], Graph]
 """Reads a model file."""
@@ -32,8 +33,6 @@ def documents_in(folder: Path, suffixes: Sequence[str] = SUFFIXES) -> list[Path]
 
 def check_documents(paths: Sequence[Path], graph: Graph | None, load: Loader) -> list[Claim]:
     """A file that another one inputs is judged there, where its macros and definitions are known."""
-    from bayes_sym.documents.workers import in_parallel
-
     results = in_parallel(lambda path: check_source(Source.read(path), graph, load), paths)
     files = [{claim.file for claim in claims} for claims in results]
     inputs = {

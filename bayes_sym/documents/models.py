@@ -20,6 +20,7 @@ from bayes_sym.syntax.tree import Call, Index, Name, Relation, Tree
 from bayes_sym.verify.claim import written
 from bayes_sym.verify.domains import domain_of, written_out
 from bayes_sym.verify.points import Domain
+lazy from bayes_sym.queries.expressions import Queries
 
 _ASKED = "the model was asked"
 _FONTS = {"bf", "var", "cal", "bb"}
@@ -70,8 +71,6 @@ class Modelled(Meaning):
         return super()._replaced(tree)
 
     def _ask(self, tree: Apply, graph: Graph) -> Expr | None:
-        from bayes_sym.queries.expressions import Queries
-
         probability, queries = self.notation.probability(tree), Queries(graph)
         if (probability and probability.measure != "p") or (not probability and isinstance(tree.head, Index)):
             return None

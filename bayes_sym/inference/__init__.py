@@ -2,14 +2,12 @@
 
 from bayes_sym.inference.request import Request
 from bayes_sym.inference.steps import Derivation
+lazy from bayes_sym.inference.symbolic import infer_symbolic
+lazy from bayes_sym.inference.tables import infer_finite
 
 
 def infer(request: Request) -> Derivation:
     """The answer, with the values of what is given in it."""
-    from bayes_sym.inference.tables import infer_finite
-
     if (derivation := infer_finite(request)) is not None:
         return derivation
-    from bayes_sym.inference.symbolic import infer_symbolic
-
     return infer_symbolic(request)

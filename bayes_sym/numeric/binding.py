@@ -29,6 +29,7 @@ from bayes_sym.numeric.evaluator import UNLISTED, Evaluator, Members, look_up
 from bayes_sym.numeric.nodes import Stored, Switches
 from bayes_sym.numeric.sufficient import Scan
 from bayes_sym.numeric.values import Listing, Value, Values, from_expr, is_formula, items_of, to_expr
+lazy from bayes_sym.numeric.signs import smoothed, switches
 
 MAX_WRITTEN_OUT = 20
 """The longest sum with unknowns in it that is written out term by term."""
@@ -70,8 +71,6 @@ def _leave(limit: Limit) -> Value:
     node = Binding(limit.values).binder(limit.node)
     if not isinstance(node, (Switches, nodes.Integral, nodes.Sum)):
         return node
-    from bayes_sym.numeric.signs import smoothed, switches
-
     if not isinstance(node, Switches):
         return smoothed(node)
     return Members(from_expr(compute(point)) for point in switches(node))

@@ -29,6 +29,7 @@ from bayes_sym.numeric.roots import only_root, sign_changes
 from bayes_sym.numeric.series import sum_series
 from bayes_sym.numeric.values import Value, to_expr
 from bayes_sym.syntax.source import BayesSymError
+lazy from bayes_sym.numeric.binding import EXACT
 
 MAX_LANDMARKS = {KINK: 2000, CENTRE: 100, COMPONENT: 24}
 """Of each kind, from one formula repeated over a plate."""
@@ -37,8 +38,6 @@ MAX_LANDMARKS = {KINK: 2000, CENTRE: 100, COMPONENT: 24}
 def solve_limit(limit: Limit, arithmetic: Arithmetic) -> Value:
     node = limit.node
     if isinstance(node, Switches):
-        from bayes_sym.numeric.binding import EXACT
-
         return Members(Evaluator(arithmetic, {})(to_expr(point)) for point in EXACT.limit(limit))
     if not node.index.is_commutative:
         hint = "give the values in the model or after `with`, so that the integral is taken entry by entry"

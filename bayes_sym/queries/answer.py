@@ -19,6 +19,8 @@ from bayes_sym.queries.reading import Query
 from bayes_sym.queries.result import Result
 from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Tree
+lazy from bayes_sym.model.unroll import check_chains
+lazy from bayes_sym.queries.densities import normalised
 
 
 def answer(graph: Graph, written: Tree) -> Result:
@@ -42,9 +44,6 @@ def answer(graph: Graph, written: Tree) -> Result:
 
 def prepare(graph: Graph) -> Graph:
     """The graph, checked as far as that takes inference."""
-    from bayes_sym.model.unroll import check_chains
-    from bayes_sym.queries.densities import normalised
-
     check_chains(graph)
     with deadline():
         return normalised(graph)

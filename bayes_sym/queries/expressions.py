@@ -1,9 +1,8 @@
 """Formulas over queries: each query is derived once, and its answer takes its place."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
 
 from sympy import Add, Expr, Mul, Tuple
 
@@ -21,19 +20,18 @@ from bayes_sym.inference.request import Abbreviations, NoDensity, Request
 from bayes_sym.inference.steps import Derivation, Phrase, Step
 from bayes_sym.model.graph import Graph
 from bayes_sym.numeric.binding import compute
-from bayes_sym.queries.reading import DECISIONS, ESTIMATES, MOMENTS, QUANTILES, Query, Reading
+from bayes_sym.queries.reading import DECISIONS, MOMENTS, QUANTILES, Query, Reading
 from bayes_sym.queries.requests import asking, conditioned
 from bayes_sym.syntax.source import BayesSymError, located
 from bayes_sym.syntax.tree import Tree
+lazy from bayes_sym.queries import estimates, moments, quantiles
+lazy from bayes_sym.queries.calculus import carried_out
+lazy from bayes_sym.queries.decisions import decision
+lazy from bayes_sym.queries.densities import is_density
+lazy from bayes_sym.queries.independence import independent
 
 MAX_ADDED = 100_000
 """For a longer sum, a formula is looked for."""
-
-_MODULES = {
-    **dict.fromkeys(MOMENTS, "moments"),
-    **dict.fromkeys(QUANTILES, "quantiles"),
-    **dict.fromkeys(ESTIMATES, "estimates"),
-}
 
 
 def derive(graph: Graph, query: Applied, names: Abbreviations) -> Derivation:
@@ -46,23 +44,17 @@ def derive(graph: Graph, query: Applied, names: Abbreviations) -> Derivation:
             request = replace(request, graph=replace(graph, observed={**graph.observed, **lists}))
         derivation = _with_density_note(infer(replace(request, names=names)), request, values)
     elif name in DECISIONS:
-        from bayes_sym.queries.decisions import decision
-
         request, values = asking(graph, query)
         derivation = decision(name, request)
     elif name == "independent":
-        from bayes_sym.queries.independence import independent
-
         return independent(graph, query)
     elif name == "is_density":
-        from bayes_sym.queries.densities import is_density
-
         return is_density(graph, query)
     else:
         conditions = query.given[: len(query.given) - QUANTILES.get(name, 0)]
         request, values = conditioned(graph, query, conditions)
-        answer: Callable[[Request], Derivation] = import_module(f"bayes_sym.queries.{_MODULES[name]}").answer
-        derivation = answer(replace(request, names=names))
+        kind = moments if name in MOMENTS else quantiles if name in QUANTILES else estimates
+        derivation = kind.answer(replace(request, names=names))
     given = {subject: value for subject, value in request.given.items() if value is not subject}
     seen = observations(graph, free(query) if graph.observed else ()) | given | values
     return _at_point(observe(derivation, graph, seen, query if values else None), graph)
@@ -166,8 +158,6 @@ class Queries:
             or isinstance(expr, Integral)
             or (isinstance(expr, Applied) and expr.name in ("diff", "limit"))
         ):
-            from bayes_sym.queries.calculus import carried_out
-
             self.answers[expr] = carried_out(expr, self.graph, self.needs + self.presumes)
             return self.answers[expr].formula
         return expr

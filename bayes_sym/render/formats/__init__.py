@@ -1,12 +1,9 @@
 """The output formats. Each is a module here with a function `write(report) -> str`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from bayes_sym.syntax.source import BayesSymError, did_you_mean, either
-
-if TYPE_CHECKING:
-    from bayes_sym.render.report import Report
+lazy from bayes_sym.render.report import Report
 
 SUFFIXES = {
     "text": (".txt",),

@@ -1,7 +1,6 @@
 """Conditions in print: `0 < x < y < 1`, `k ∈ {0, …, n}`."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from sympy import Expr, S
 
@@ -11,9 +10,7 @@ from bayes_sym.algebra.traversal import free, substitute
 from bayes_sym.render.formula.lines import BREAK, group
 from bayes_sym.render.formula.notation import Binding, Box
 from bayes_sym.render.formula.order import is_negative
-
-if TYPE_CHECKING:
-    from bayes_sym.render.formula.printer import Printer
+lazy from bayes_sym.render.formula.printer import Printer
 
 _INEQUALITY = nodes.Less, nodes.AtMost
 
