@@ -110,26 +110,28 @@ def with_lea(path: Path):
     return answer
 
 
-def timed(load: Callable, paths: dict[str, Path], queries: list[dict], exact: list) -> dict[int, float]:
-    """The time of each query that a tool gets right."""
-    times = {}
+def timed(
+    load: Callable, paths: dict[str, Path], queries: list[dict], ours: dict
+) -> list[tuple[float, float]]:
+    """Our time and the peer's for each query that it gets right, back to back, as the machine's speed drifts."""
+    times = []
     for name, path in paths.items():
         try:
             answer = load(path)
         except Exception:  # a peer that cannot read a network solves none of its queries
             continue
-        for number, query in enumerate(queries):
+        for query in (query for query in queries if query["network"] == name):
+            exact = float(ours[name](query))
 
-            def is_right(query=query, wanted=exact[number], answer=answer) -> bool:
+            def is_right(query=query, wanted=exact, answer=answer) -> bool:
                 return bool(abs(float(answer(query)) - wanted) < 1e-6)
 
-            if query["network"] != name:
-                continue
             if load is with_lea:  # which may never finish
-                if (seconds := cold(is_right, LEA_SECONDS, repeats=1)) is not None:
-                    times[number] = seconds
-            elif is_right():
-                times[number] = best(partial(answer, query))
+                seconds = cold(is_right, LEA_SECONDS, repeats=1)
+            else:
+                seconds = best(partial(answer, query)) if is_right() else None
+            if seconds is not None:
+                times.append((best(partial(ours[name], query)), seconds))
     return times
 
 
@@ -140,17 +142,15 @@ def compare(folder: Path) -> Iterable[Row]:
     queries = json.loads(listed.read_text(encoding="utf-8")) if listed.exists() else list(drawn)
     queries = [query | {"text": as_text(query)} for query in queries]
     answers = {name: with_bayes_sym(path) for name, path in paths.items()}
-    exact = [float(answers[query["network"]](query)) for query in queries]
-    ours = timed(with_bayes_sym, paths, queries, exact)
     for peer, load, average, how in [
         ("pgmpy (floats)", with_pgmpy, statistics.geometric_mean, "geometric mean"),
         ("pyAgrum (floats)", with_pyagrum, statistics.geometric_mean, "geometric mean"),
         ("Lea (fractions)", with_lea, sum, "total"),
     ]:
-        theirs = timed(load, paths, queries, exact)
-        mine = average([ours[number] for number in theirs or ours])
-        note = f"of {len(queries)} queries, we solve {len(ours)} and the peer {len(theirs)}"
-        yield Row(f"network query, {how}", mine, peer, average(theirs.values()) if theirs else None, note)
+        times = timed(load, paths, queries, answers)
+        mine, theirs = map(average, zip(*times, strict=True)) if times else (0, None)
+        note = f"of {len(queries)} queries, the peer solves {len(times)}"
+        yield Row(f"network query, {how}", mine, peer, theirs, note)
     loads = [
         sum(best(partial(load, path), 2) for path in paths.values()) for load in (Model.load, with_pgmpy)
     ]
